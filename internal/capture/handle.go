@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -140,10 +141,34 @@ func (c *Checkpoint) filters() map[schema.Name]*filter.Table {
 	return c.Filters
 }
 
+// keyIn returns a table's saved key, if the definition has its columns. They are found by name, because
+// an inspection may number them unlike the stream. It takes a nil checkpoint too.
+func (c *Checkpoint) keyIn(definition *schema.Table) (key []schema.ColumnID) {
+	if c == nil {
+		return nil
+	}
+	i := slices.IndexFunc(c.Tables, func(e cdc.Envelope) bool { return e.Origin.Source == definition.Name })
+	if i < 0 {
+		return nil
+	}
+	saved := c.Tables[i].Table.WithoutRowKey()
+	for _, savedPlace := range saved.KeyIndexes() {
+		place := definition.IndexNamed(saved.Columns[savedPlace].Name)
+		if place < 0 {
+			return nil
+		}
+		key = append(key, definition.Columns[place].ID)
+	}
+	return key
+}
+
 // Filtered applies keys and filters to a definition that an inspection has, as a run would after a
 // checkpoint, which may be nil. It returns the filter, if any, and the definition that is sent.
 func (h *Handle) Filtered(definition *schema.Table, saved *Checkpoint) (*filter.Table, *schema.Table, error) {
-	keyed, _ := h.config.WithKey(definition)
+	keyed, missing := h.config.WithKey(definition)
+	if missing != "" {
+		keyed.Key = saved.keyIn(definition)
+	}
 	return h.config.Rules.Bind(keyed, saved.filters()[definition.Name].ByName())
 }
 

@@ -135,9 +135,21 @@ func (s *source) checkTables(ctx context.Context, in *capture.Handle, wanted []*
 			s.events = append(s.events, event)
 		}
 		s.checkFilter(ctx, bound, sent)
+		s.warnOfKeptKey(sent)
 	}
 	s.findings = append(s.findings, in.Rules().Unused(known)...)
 }
+
+// warnOfKeptKey is for a table that has a key only through the checkpoint, which may be given up.
+func (s *source) warnOfKeptKey(sent *schema.Table) {
+	name := sent.Name.String()
+	names := s.Start.Keys[name]
+	if len(sent.Key) > 0 && slices.ContainsFunc(names, func(column string) bool { return sent.IndexNamed(column) < 0 }) {
+		s.findings.Warn(name, fmt.Sprintf("it lacks a column of %q, which `keys` names, so it keeps the key that the checkpoint has", names), fixKeys)
+	}
+}
+
+const fixKeys = "Correct `keys`. If the column was renamed, give its new name."
 
 // checkTable reads from the table, as its copy would. It returns the message that would announce the table, if any.
 func (s *source) checkTable(ctx context.Context, reader input.Reader, definition *schema.Table) *cdc.Event {
@@ -155,7 +167,7 @@ func (s *source) checkTable(ctx context.Context, reader input.Reader, definition
 	problem, fix := "it has no primary key or NOT NULL unique key", "Run `ALTER TABLE … ADD PRIMARY KEY (…)`, name unique columns under `keys`, or exclude the table."
 	switch names, configured := s.Start.Keys[name]; {
 	case configured:
-		problem = fmt.Sprintf("it lacks a column of %q, which `keys` names", names)
+		problem, fix = fmt.Sprintf("it lacks a column of %q, which `keys` names", names), fixKeys
 	case s.Keyless() != config.KeylessMirror:
 	case survey.Unmirrorable != nil:
 		var found preflight.Findings
