@@ -1,10 +1,9 @@
 package postgres
 
 import (
-	"slices"
-
 	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/input/internal/pgsource"
+	"github.com/driftless-cdc/driftless/internal/values/reshape"
 )
 
 // keyIDs returns the key that the engine uses, if the table has its columns.
@@ -16,7 +15,7 @@ func (s *session) keyIDs(t *pgsource.Table) (ids []schema.ColumnID) {
 	for _, name := range names {
 		place := t.Definition.IndexNamed(name)
 		if place < 0 {
-			return s.survivingKey(t)
+			return reshape.SurvivingKey(s.chosenKey(t), t.Definition)
 		}
 		ids = append(ids, t.Definition.Columns[place].ID)
 	}
@@ -31,13 +30,10 @@ func (s *session) key(t *pgsource.Table) (names []string) {
 	return names
 }
 
-// survivingKey is for a table that lacks a column under `keys`. The engine keeps a key through a rename.
-func (s *session) survivingKey(t *pgsource.Table) []schema.ColumnID {
+// chosenKey returns the engine's key of a table under `keys`, or nil if none has been noted.
+func (s *session) chosenKey(t *pgsource.Table) []schema.ColumnID {
 	stored, _ := s.chosenKeys.Load(t.OID)
 	ids, _ := stored.([]schema.ColumnID)
-	if slices.ContainsFunc(ids, func(id schema.ColumnID) bool { return t.Definition.IndexOf(id) < 0 }) {
-		return nil
-	}
 	return ids
 }
 

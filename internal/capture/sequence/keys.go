@@ -1,9 +1,8 @@
 package sequence
 
 import (
-	"slices"
-
 	"github.com/driftless-cdc/driftless/cdc/schema"
+	"github.com/driftless-cdc/driftless/internal/values/reshape"
 )
 
 // withChosenKey applies the keys field to a source's definition of the table.
@@ -16,11 +15,10 @@ func (turn *Turn) withChosenKey(t *table, definition *schema.Table) *schema.Tabl
 	return chosen
 }
 
-// survivingKey returns the old key if its columns still exist. This keeps a key through the rename of
-// a column, which the config can name in only one of its two spellings.
+// survivingKey takes a nil before too, for a table that has no definition yet.
 func survivingKey(before, after *schema.Table) []schema.ColumnID {
-	if before == nil || slices.ContainsFunc(before.Key, func(id schema.ColumnID) bool { return after.IndexOf(id) < 0 }) {
+	if before == nil {
 		return nil
 	}
-	return before.Key
+	return reshape.SurvivingKey(before.Key, after)
 }
