@@ -1,0 +1,2 @@
+CREATE TABLE orders (id INT PRIMARY KEY, units INT);
+INSERT INTO orders VALUES (1, 10), (2, 20);
