@@ -157,6 +157,12 @@ func aboutTable(name schema.Name, err error) error {
 	switch {
 	case !ok || failure.Table != "":
 		return err
+	case wire.Code(err) == gomysql.ER_BAD_FIELD_ERROR: // After logged DDL, the engine throws this away.
+		return &halt.Error{
+			Cause: fmt.Errorf("the table lacks a column of its tracked definition, as after a rename or a drop with sql_log_bin=0: %w", failure.Cause), Table: name.String(),
+			Remedy: fmt.Sprintf("Run `driftless schema --table %s --refresh CONFIG` to take the source's definition and copy the table again; then restart. "+
+				"If only the replica under snapshot.dsn lacks the column, correct the table there instead.", name),
+		}
 	case wire.Code(err) == gomysql.ER_WRONG_MRG_TABLE:
 		return &halt.Error{
 			Cause: fmt.Errorf("it is a broken MERGE table: %w", failure.Cause), Table: name.String(),
