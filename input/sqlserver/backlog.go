@@ -38,5 +38,8 @@ func (s *session) LoggedTo(ctx context.Context) (time.Time, error) {
 	if len(b.looks) > maxBacklogLooks {
 		b.looks = slices.Delete(b.looks, maxBacklogLooks/2, maxBacklogLooks/2+1)
 	}
-	return b.captured, nil
+	if p := s.progress.Load(); p != nil && p.at == j.lsn {
+		err = s.requireLive(j) // With nothing left to read, a stopped job would look like a quiet database.
+	}
+	return b.captured, err
 }

@@ -114,10 +114,15 @@ func (s *session) liveJob(ctx context.Context, on sqlread.Querier) (jobState, er
 	if err != nil {
 		return j, err
 	}
+	return j, s.requireLive(j)
+}
+
+// requireLive is requireCapture for a state that has been read already.
+func (s *session) requireLive(j jobState) error {
 	if stall := j.stalled(s.captureTimeout); stall != nil {
-		return j, fmt.Errorf("%s. %s", stall.Problem, stall.Fix)
+		return fmt.Errorf("%s. %s", stall.Problem, stall.Fix)
 	}
-	return j, s.reporter.Enforce(j.group.check())
+	return s.reporter.Enforce(j.group.check())
 }
 
 // captureWait is a wait for the job to capture all that was committed before a look.

@@ -20,9 +20,6 @@ import (
 // End implements input.Reader. It trails the tables; see ExactEnd.
 func (s *session) End(ctx context.Context) (cdc.LogPosition, error) {
 	h, err := readHead(ctx, s.pool)
-	if p := s.progress.Load(); err == nil && p != nil && p.at == h.lsn {
-		err = s.requireCapture(ctx, s.pool) // or the lag would read as none
-	}
 	return h.lsn.position(0), err
 }
 
