@@ -47,26 +47,19 @@ func (m *Monitor) RestoreTables(tables map[string]Table, saved checkpoint.Record
 
 // Status returns the whole status. Quarantined is nil until the input has read its checkpoint.
 func (m *Monitor) Status(quarantined map[string]*operator.Fault) operator.Status {
-	status := m.Report()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	status.SetTables(m.inventory(quarantined).Describe(), status.Updated)
-	return status
+	return m.reportWith(quarantined, Inventory.Describe)
 }
 
 // Summary is Status with only the tables that hold up the lag, so that its cost does not follow the number of the others.
 func (m *Monitor) Summary(quarantined map[string]*operator.Fault) operator.Status {
+	return m.reportWith(quarantined, Inventory.describeOwed)
+}
+
+func (m *Monitor) reportWith(quarantined map[string]*operator.Fault, describe func(Inventory) []operator.Table) operator.Status {
 	status := m.Report()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	owed := m.inventory(quarantined)
-	owed.Tables = map[string]Table{}
-	for origin := range owed.Copies {
-		if t, captured := m.tables[origin]; captured {
-			owed.Tables[origin] = t
-		}
-	}
-	status.SetTables(owed.Describe(), status.Updated)
+	status.SetTables(describe(m.inventory(quarantined)), status.Updated)
 	return status
 }
 
@@ -126,6 +119,18 @@ func (all Inventory) Describe() []operator.Table {
 		list = append(list, described[name])
 	}
 	return list
+}
+
+// describeOwed is Describe for only the tables that are owed a copy or are quarantined.
+func (all Inventory) describeOwed() []operator.Table {
+	owed := all
+	owed.Tables = map[string]Table{}
+	for origin := range all.Copies {
+		if t, captured := all.Tables[origin]; captured {
+			owed.Tables[origin] = t
+		}
+	}
+	return owed.Describe()
 }
 
 const keptChanges = 100
