@@ -76,6 +76,9 @@ func (turn *Turn) reconcile(ctx context.Context) error {
 // warnOfLeftovers names what has gone in the log that was given up. It is not dropped: the source
 // may have lost it by accident, or have taken away the right to see it.
 func (turn *Turn) warnOfLeftovers(wanted []*schema.Table) {
+	if len(turn.run.GivenUp) == 0 {
+		return
+	}
 	present := map[schema.Name]*schema.Table{}
 	for _, definition := range wanted {
 		present[definition.Name] = definition
