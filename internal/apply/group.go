@@ -7,15 +7,13 @@ import (
 
 	"github.com/driftless-cdc/driftless/cdc"
 	"github.com/driftless-cdc/driftless/cdc/schema"
+	"github.com/driftless-cdc/driftless/internal/parcel"
 	"github.com/driftless-cdc/driftless/output"
 )
 
 // Schema messages that follow each other can share a transaction, if each concerns a table of its own
 // and at most creates it. All are then decided before any is carried out, with the same outcome as
 // one by one. Whatever goes wrong, they are repeated one by one, so that a halt names its table.
-
-// maxGroup keeps a transaction's locks few.
-const maxGroup = 64
 
 var errDependent = errors.New("the change cannot share a transaction")
 
@@ -42,7 +40,7 @@ func (w *tableWriter) writeGroups(ctx context.Context, fences []cdc.Fence, event
 
 // firstGroup takes events until an origin or a table repeats.
 func (w *tableWriter) firstGroup(events []*cdc.Event) []*cdc.Event {
-	events = events[:min(len(events), maxGroup)]
+	events = events[:min(len(events), parcel.MaxGroup)]
 	origins, tables := map[string]bool{}, map[schema.Name]bool{}
 	for i, event := range events {
 		table := w.target.TableName(event.Table.Name, "")

@@ -9,6 +9,10 @@ import (
 	"github.com/driftless-cdc/driftless/cdc"
 )
 
+// MaxGroup is the most schema messages that our input puts in one batch, parcel or not, and that our
+// output writes in one transaction. It keeps that transaction's locks few.
+const MaxGroup = 64
+
 type allowedKey struct{}
 
 // Allow is called by whoever has read the whole config, before any input is built.

@@ -6,13 +6,11 @@ import (
 
 	"github.com/driftless-cdc/driftless/cdc"
 	"github.com/driftless-cdc/driftless/internal/capture/lanes"
+	"github.com/driftless-cdc/driftless/internal/parcel"
 )
 
 // No row crosses a schema message, and a change that the source made travels alone. The messages that
 // the engine makes up are safe to repeat, so those of different tables share a batch.
-
-// MaxGroup is the most schema messages in one batch.
-const MaxGroup = 64
 
 // announce sends a schema message and waits for its acknowledgement. While a run
 // lists its tables, one that only states a definition waits for others to join it.
@@ -33,7 +31,7 @@ func (turn *Turn) addToGroup(ctx context.Context, t *table, position cdc.Positio
 	if t.Announced == nil {
 		return nil // downstream has never heard of the table
 	}
-	if len(turn.group) == MaxGroup || slices.ContainsFunc(turn.group, func(e lanes.Event) bool { return e.Envelope.Origin.ID == t.Origin.ID }) {
+	if len(turn.group) == parcel.MaxGroup || slices.ContainsFunc(turn.group, func(e lanes.Event) bool { return e.Envelope.Origin.ID == t.Origin.ID }) {
 		if err := turn.sendGroup(ctx); err != nil {
 			return err
 		}

@@ -25,6 +25,7 @@ import (
 	"github.com/driftless-cdc/driftless/internal/capture/sequence"
 	"github.com/driftless-cdc/driftless/internal/capture/status"
 	"github.com/driftless-cdc/driftless/internal/pace"
+	"github.com/driftless-cdc/driftless/internal/parcel"
 	"github.com/driftless-cdc/driftless/internal/wire/stall"
 	"github.com/driftless-cdc/driftless/internal/wire/turnstile"
 )
@@ -63,7 +64,7 @@ func (c *Copier) Run(ctx context.Context) (err error) {
 	c.largeRows = turnstile.New()
 	group, ctx := errgroup.WithContext(ctx)
 	c.buffers, c.running = make(chan *spill.Buffer, c.Config.Parallelism), ctx
-	c.copied = make(chan copied, sequence.MaxGroup)
+	c.copied = make(chan copied, parcel.MaxGroup)
 	group.Go(func() error { return c.keepSweeping(ctx) })
 	for range c.Config.Parallelism {
 		c.buffers <- c.Config.Spill.NewBuffer()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/driftless-cdc/driftless/internal/capture/sequence"
+	"github.com/driftless-cdc/driftless/internal/parcel"
 )
 
 // A sweep stops all lanes, which takes longer than copying a small table. So a worker that has sent a
@@ -40,7 +41,7 @@ func (c *Copier) keepSweeping(ctx context.Context) error {
 // gatherSweeps waits for more than one only while other copies have yet to begin.
 func (c *Copier) gatherSweeps(ctx context.Context, patience time.Duration) (group []copied, err error) {
 	var due <-chan time.Time
-	for len(group) == 0 || len(group) < sequence.MaxGroup && (len(c.copied) > 0 || c.Ledger.CopiesWait()) {
+	for len(group) == 0 || len(group) < parcel.MaxGroup && (len(c.copied) > 0 || c.Ledger.CopiesWait()) {
 		select {
 		case next := <-c.copied:
 			if group = append(group, next); due == nil {
