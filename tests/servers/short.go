@@ -2,6 +2,8 @@ package servers
 
 import (
 	"hash/crc32"
+	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -18,6 +20,19 @@ func Variants[T any](t testing.TB, all ...T) []T {
 	if !testing.Short() {
 		return all
 	}
-	picked := int(crc32.ChecksumIEEE([]byte(t.Name())) % uint32(len(all)))
+	picked := pick(t.Name(), len(all))
 	return all[picked : picked+1]
 }
+
+// Share calls Slow for two of every three cases of a suite, by their place in it. The package's name
+// picks the third that stays, so the packages that share a suite play most cases between them.
+func Share(t testing.TB, place int) {
+	t.Helper()
+	const shares = 3
+	if (place+pick(filepath.Base(os.Args[0]), shares))%shares != 0 {
+		Slow(t)
+	}
+}
+
+// pick returns a number below n that is always the same for a name.
+func pick(name string, n int) int { return int(crc32.ChecksumIEEE([]byte(name)) % uint32(n)) }

@@ -3,7 +3,6 @@ package simulated
 import (
 	"flag"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,11 +95,19 @@ func (s Suite) Run(t *testing.T) {
 	root, err := pipeline.Root()
 	require.NoError(t, err)
 	for i, dir := range Cases {
-		// Each package has another third, so the sources play most cases between them.
-		inShare := !testing.Short() || (i+int(crc32.ChecksumIEEE([]byte(filepath.Base(os.Args[0])))%3))%3 == 0
-		if name := filepath.Base(dir); s.Except[name] == "" && (s.Only == nil && inShare || slices.Contains(s.Only, name)) {
-			t.Run(name, func(t *testing.T) { NewBed(t, s.New(t)).PlayCase(filepath.Join(root, "tests", dir)) })
+		name := filepath.Base(dir)
+		if s.Only != nil && !slices.Contains(s.Only, name) {
+			continue
 		}
+		t.Run(name, func(t *testing.T) {
+			if reason := s.Except[name]; reason != "" {
+				t.Skip(reason)
+			}
+			if s.Only == nil {
+				servers.Share(t, i)
+			}
+			NewBed(t, s.New(t)).PlayCase(filepath.Join(root, "tests", dir))
+		})
 	}
 	if seeds, err := strconv.Atoi(os.Getenv("DRIFTLESS_TEST_SEEDS")); err == nil {
 		s.Seeds = seeds
