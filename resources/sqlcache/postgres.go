@@ -5,12 +5,12 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/driftless-cdc/driftless/internal/wire/password"
 	"github.com/driftless-cdc/driftless/internal/wire/postgres/gaussauth"
 	"github.com/driftless-cdc/driftless/internal/wire/postgres/pgclient"
+	"github.com/driftless-cdc/driftless/internal/wire/postgres/pgsql"
 	"github.com/driftless-cdc/driftless/internal/wire/stall"
 )
 
@@ -45,12 +45,12 @@ func postgresDialect(dsn, schema string, passwordFile *password.File, stalls *st
 			return c, nil
 		},
 		classify: classifyPostgres,
-		values:   pgx.Identifier{schema, "_cdc_cache"}.Sanitize(),
-		leases:   pgx.Identifier{schema, "_cdc_leases"}.Sanitize(),
+		values:   pgsql.Ident(schema) + "." + pgsql.Ident("_cdc_cache"),
+		leases:   pgsql.Ident(schema) + "." + pgsql.Ident("_cdc_leases"),
 		prepare: func(ctx context.Context, d *database) error {
 			found, err := d.run(ctx, "SELECT 1 FROM pg_namespace WHERE nspname = "+d.text(schema))
 			if err == nil && found == nil {
-				_, err = d.run(ctx, "CREATE SCHEMA "+pgx.Identifier{schema}.Sanitize())
+				_, err = d.run(ctx, "CREATE SCHEMA "+pgsql.Ident(schema))
 			}
 			if isFault(err, duplicateKey) {
 				return nil // an output has just created it
