@@ -1,11 +1,14 @@
 package dialect
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/driftless-cdc/driftless/internal/values/decimal"
 )
 
 // Base is a type's name, as in information_schema.COLUMNS.DATA_TYPE.
@@ -214,11 +217,9 @@ func (t Type) holdsNumbers(other Type) bool {
 
 // compareSizes compares the whole parts of two numbers, without their signs.
 func compareSizes(a, b string) int {
-	whole := func(number string) string {
-		digits, _, _ := strings.Cut(strings.TrimLeft(number, "-0"), ".")
-		return fmt.Sprintf("%065s", digits)
-	}
-	return strings.Compare(whole(a), whole(b))
+	x, _ := decimal.Parse([]byte(a))
+	y, _ := decimal.Parse([]byte(b))
+	return cmp.Or(cmp.Compare(len(x.Whole), len(y.Whole)), slices.Compare(x.Whole, y.Whole))
 }
 
 func (t Type) holdsText(other Type) bool {
