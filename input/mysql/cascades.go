@@ -192,7 +192,7 @@ func (s *session) Comparisons(ctx context.Context, table *schema.Table, columns 
 			continue
 		}
 		if described == nil {
-			if described, err = s.server.pool.Query(ctx, "SHOW FULL COLUMNS FROM "+quoteTable(table.Name)); err != nil {
+			if described, err = s.server.pool.Query(ctx, "SHOW FULL COLUMNS FROM "+wire.QuoteTable(table.Name)); err != nil {
 				return nil, s.unreadable(ctx, table, err)
 			}
 		}

@@ -121,7 +121,7 @@ const grantDefinition = "If the user is to read only some columns, grant it `SHO
 
 func (s *session) showCreate(ctx context.Context, name schema.Name) (catalogueEntry, error) {
 	entry := catalogueEntry{name: name}
-	rows, err := s.server.pool.Query(ctx, "SHOW CREATE TABLE "+quoteTable(name))
+	rows, err := s.server.pool.Query(ctx, "SHOW CREATE TABLE "+wire.QuoteTable(name))
 	switch code := wire.Code(err); {
 	case err == nil:
 		entry.definition, entry.view = string(rows[0][1]), len(rows[0]) > 2
@@ -166,7 +166,7 @@ func aboutTable(name schema.Name, err error) error {
 	case wire.Code(err) == gomysql.ER_WRONG_MRG_TABLE:
 		return &halt.Error{
 			Cause: fmt.Errorf("it is a broken MERGE table: %w", failure.Cause), Table: name.String(),
-			Remedy: fmt.Sprintf("`CHECK TABLE %s` names the part that is missing or differs. Correct that or the table's UNION, or exclude the table.", quoteTable(name)),
+			Remedy: fmt.Sprintf("`CHECK TABLE %s` names the part that is missing or differs. Correct that or the table's UNION, or exclude the table.", wire.QuoteTable(name)),
 		}
 	}
 	return &halt.Error{Cause: fmt.Errorf("cannot read the table: %w", failure.Cause), Table: name.String(), Remedy: failure.Remedy}
@@ -179,10 +179,6 @@ func (s *session) parse(entry catalogueEntry) *catalog.Table {
 		return nil
 	}
 	return scratch.Table(entry.name)
-}
-
-func quoteTable(name schema.Name) string {
-	return wire.Quote(name.Schema) + "." + wire.Quote(name.Table)
 }
 
 func (s *session) define(entry catalogueEntry) {

@@ -38,7 +38,7 @@ func (in inspection) Counters(ctx context.Context) (counters []input.Counter, er
 			c.Next, err = in.nextValue(ctx, fmt.Sprintf(autoIncrementQuery, wire.Literal(name.Schema), wire.Literal(name.Table)))
 		case column == "" && databases[name.Schema]:
 			c.Sequence = name
-			c.Next, err = in.nextValue(ctx, "SELECT next_not_cached_value FROM "+quoteTable(name))
+			c.Next, err = in.nextValue(ctx, "SELECT next_not_cached_value FROM "+wire.QuoteTable(name))
 		default:
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/input"
 	"github.com/driftless-cdc/driftless/input/mysql/internal/catalog"
+	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
 )
 
 // These checks name what the log would hide. They run in `check`, at the start, and after DDL.
@@ -105,7 +106,7 @@ func (s *session) checkAncestors(status logStatus) (findings preflight.Findings)
 	for _, name := range ancestry.Opaque {
 		if !s.catalog.Captured(name) {
 			findings.Warn(name.String(), "cascades from it reach a captured table and its definition cannot be read, so a delete or key change in any table has its children copied again",
-				fmt.Sprintf("Run `GRANT SELECT ON %s TO %s` on the source, and restart.", quoteTable(name), s.server.account))
+				fmt.Sprintf("Run `GRANT SELECT ON %s TO %s` on the source, and restart.", wire.QuoteTable(name), s.server.account))
 		}
 	}
 	known := slices.DeleteFunc(ancestry.Links, func(link input.Link) bool { return slices.Contains(ancestry.Opaque, link.Child) })

@@ -71,7 +71,7 @@ func (s *stream) proveLabel(ctx context.Context, table *catalog.Table, column st
 		condition = fmt.Sprintf("& %d", uint64(1)<<place)
 	}
 	rows, err := s.server.pool.Query(ctx, fmt.Sprintf("SELECT CONVERT(%[1]s USING utf8mb4), CAST(%[1]s AS UNSIGNED) FROM %[2]s WHERE CAST(%[1]s AS UNSIGNED) %[3]s LIMIT 1",
-		wire.Quote(column), quoteTable(table.Name), condition))
+		wire.Quote(column), wire.QuoteTable(table.Name), condition))
 	if err != nil && !halt.Is(err) { // a refusal means that the column has been renamed or dropped since
 		return err
 	}

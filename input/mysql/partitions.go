@@ -13,6 +13,6 @@ import (
 // they are numbers, dates and times.
 func (s *session) HasRows(ctx context.Context, table *schema.Table, within *cdc.Removal) (bool, error) {
 	where := within.Condition(wire.Quote(within.Column.Name), func(value string) string { return "'" + value + "'" })
-	rows, err := s.server.pool.Query(ctx, fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", quoteTable(table.Name), where))
+	rows, err := s.server.pool.Query(ctx, fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", wire.QuoteTable(table.Name), where))
 	return len(rows) > 0, err
 }

@@ -36,7 +36,7 @@ func (s *session) Visible(ctx context.Context) (cdc.LogPosition, error) {
 
 // Survey implements input.Reader.
 func (s *session) Survey(ctx context.Context, table *schema.Table) (survey input.Survey, err error) {
-	columns, err := s.server.pool.Query(ctx, "SHOW FULL COLUMNS FROM "+quoteTable(table.Name))
+	columns, err := s.server.pool.Query(ctx, "SHOW FULL COLUMNS FROM "+wire.QuoteTable(table.Name))
 	if err != nil {
 		return survey, s.unreadable(ctx, table, err)
 	}
@@ -52,7 +52,7 @@ func (s *session) Survey(ctx context.Context, table *schema.Table) (survey input
 		}
 	}
 	rows, err := s.server.pool.Query(ctx, fmt.Sprintf("SELECT (SELECT MAX(TABLE_ROWS) FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s) FROM %s LIMIT 1",
-		wire.Literal(table.Name.Schema), wire.Literal(table.Name.Table), quoteTable(table.Name)))
+		wire.Literal(table.Name.Schema), wire.Literal(table.Name.Table), wire.QuoteTable(table.Name)))
 	if len(rows) > 0 {
 		survey.Rows, _ = strconv.ParseInt(string(rows[0][0]), 10, 64) // NULL if the engine has no idea
 		survey.Rows = max(survey.Rows, 1)
@@ -134,7 +134,7 @@ func (t tableReader) Split(ctx context.Context, table *schema.Table, after input
 		selected = append(selected, rowimage.KeyExpression(column))
 	}
 	found, err := t.pool.Query(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %d",
-		strings.Join(selected, ", "), quoteTable(table.Name), above, strings.Join(r.keyRange().Columns(), ", "), rows-1))
+		strings.Join(selected, ", "), wire.QuoteTable(table.Name), above, strings.Join(r.keyRange().Columns(), ", "), rows-1))
 	if err != nil || len(found) == 0 {
 		return nil, t.session.unreadable(ctx, table, err)
 	}
@@ -210,7 +210,7 @@ func (s *session) selection(ctx context.Context, table *schema.Table) (*readable
 }
 
 func (t tableReader) selectRows(ctx context.Context, r *readable, selection *rowimage.Selection, condition string, into *row.Image, each func() error) error {
-	statement := fmt.Sprintf("SELECT %s FROM %s WHERE %s", selection.List(), quoteTable(r.Name), condition)
+	statement := fmt.Sprintf("SELECT %s FROM %s WHERE %s", selection.List(), wire.QuoteTable(r.Name), condition)
 	return t.session.unreadable(ctx, r.Table, t.pool.Each(ctx, statement, func(packet []byte) error {
 		if err := selection.Row(packet, into); err != nil {
 			return r.badValue(err)

@@ -27,7 +27,7 @@ func (s *session) AdvanceColumns(ctx context.Context, name schema.Name, next map
 		return nil, nil
 	}
 	advance := output.Advance{Counter: "AUTO_INCREMENT of " + name.String(), Column: table.Columns[place].Name}
-	query, move := "SELECT IFNULL(AUTO_INCREMENT, 1) FROM information_schema.TABLES"+dialect.WhereTable(name), "ALTER TABLE "+dialect.Qualified(name)+" AUTO_INCREMENT = "
+	query, move := "SELECT IFNULL(AUTO_INCREMENT, 1) FROM information_schema.TABLES"+dialect.WhereTable(name), "ALTER TABLE "+wire.QuoteTable(name)+" AUTO_INCREMENT = "
 	if advance.From, err = s.counter(ctx, query); err != nil {
 		return nil, err
 	}
@@ -44,9 +44,9 @@ func (s *session) AdvanceSequence(ctx context.Context, name schema.Name, next *b
 	if table == nil || table.Kind != "SEQUENCE" {
 		return nil, err
 	}
-	advance, query := &output.Advance{Counter: name.String()}, "SELECT next_not_cached_value FROM "+dialect.Qualified(name)
+	advance, query := &output.Advance{Counter: name.String()}, "SELECT next_not_cached_value FROM "+wire.QuoteTable(name)
 	if advance.From, err = s.counter(ctx, query); err == nil {
-		err = s.exec(ctx, fmt.Sprintf("DO SETVAL(%s, %d, FALSE)", dialect.Qualified(name), next))
+		err = s.exec(ctx, fmt.Sprintf("DO SETVAL(%s, %d, FALSE)", wire.QuoteTable(name), next))
 	}
 	if err == nil {
 		advance.To, err = s.counter(ctx, query)
@@ -72,7 +72,7 @@ func (s *session) Chores(ctx context.Context, tables []*output.Binding) ([]outpu
 		if table == nil {
 			return nil, cmp.Or(err, fmt.Errorf("table %s is gone from the target", b.Target))
 		}
-		name := dialect.Qualified(b.Target)
+		name := wire.QuoteTable(b.Target)
 		if table.Column(output.DeletedColumn) != nil { // The source has run its triggers and cascades for these deletes already.
 			cleanup.Purge = append(cleanup.Purge, fmt.Sprintf("SET foreign_key_checks = 0, %s = 1", dialect.Marker),
 				"DELETE FROM "+name+" WHERE "+output.DeletedColumn, fmt.Sprintf("SET foreign_key_checks = 1, %s = NULL", dialect.Marker))

@@ -58,11 +58,11 @@ func (s *session) Evolve(ctx context.Context, b *output.Binding, statements []st
 }
 
 func (s *session) Rename(ctx context.Context, from, to schema.Name) error {
-	return s.alter(ctx, to.Schema, "RENAME TABLE "+dialect.Qualified(from)+" TO "+dialect.Qualified(to))
+	return s.alter(ctx, to.Schema, "RENAME TABLE "+wire.QuoteTable(from)+" TO "+wire.QuoteTable(to))
 }
 
 func (s *session) Drop(ctx context.Context, table schema.Name) error {
-	return s.exec(ctx, "DROP TABLE "+dialect.Qualified(table))
+	return s.exec(ctx, "DROP TABLE "+wire.QuoteTable(table))
 }
 
 // alter runs a statement in a database that may be missing.
@@ -103,7 +103,7 @@ func (s *session) update(ctx context.Context, b *output.Binding, name schema.Nam
 	if table == nil {
 		return err
 	}
-	return s.inSteps(ctx, fmt.Sprintf("UPDATE %s SET %s%s WHERE %s", dialect.Qualified(name), assignments, table.Unchanged(b.Uses), where))
+	return s.inSteps(ctx, fmt.Sprintf("UPDATE %s SET %s%s WHERE %s", wire.QuoteTable(name), assignments, table.Unchanged(b.Uses), where))
 }
 
 // Remove never truncates, since the table may have rows of others.
@@ -121,7 +121,7 @@ func (s *session) Remove(ctx context.Context, b *output.Binding, below cdc.Posit
 	if s.settings.Overwrite {
 		// Any row that goes may stand in place of a sibling's. The request comes first, so that a crash cannot lose it.
 		stranded, err := s.store.Conn.Strings(ctx, fmt.Sprintf("%s AND EXISTS (SELECT 1 FROM %s WHERE %s AND %s)",
-			s.store.DisplacedSiblings(b), dialect.Qualified(table.Name), dialect.OwnRows(b.Origin.ID), s.present(older(output.PositionColumn))))
+			s.store.DisplacedSiblings(b), wire.QuoteTable(table.Name), dialect.OwnRows(b.Origin.ID), s.present(older(output.PositionColumn))))
 		if err == nil {
 			err = s.recoverStranded(ctx, slices.Concat(stranded...))
 		}
@@ -145,9 +145,9 @@ func (s *session) present(where string) string {
 
 // remove deletes some of an origin's rows, or marks them as deleted.
 func (s *session) remove(ctx context.Context, b *output.Binding, table *dialect.Table, where string) error {
-	statement := "DELETE FROM " + dialect.Qualified(table.Name)
+	statement := "DELETE FROM " + wire.QuoteTable(table.Name)
 	if s.settings.SoftDeletes {
-		statement = fmt.Sprintf("UPDATE %s SET %s = 1%s", dialect.Qualified(table.Name), output.DeletedColumn, table.Unchanged(b.Uses))
+		statement = fmt.Sprintf("UPDATE %s SET %s = 1%s", wire.QuoteTable(table.Name), output.DeletedColumn, table.Unchanged(b.Uses))
 	}
 	return s.inSteps(ctx, statement+" WHERE "+dialect.OwnRows(b.Origin.ID)+" AND "+s.present(where))
 }
@@ -177,7 +177,7 @@ func (s *session) Index(ctx context.Context, table *output.Table, origins []*out
 	clauses, warnings := plan.Indexes(described, origins)
 	s.warnings.About(origins[0].Target, warnings...)
 	for _, clause := range clauses {
-		if err := s.address.Explain(s.store.Exec(ctx, "ALTER TABLE "+dialect.Qualified(table.Name)+" "+clause)); halt.Is(err) {
+		if err := s.address.Explain(s.store.Exec(ctx, "ALTER TABLE "+wire.QuoteTable(table.Name)+" "+clause)); halt.Is(err) {
 			s.warnings.About(origins[0].Target, fmt.Sprintf("its indexes differ from the source's, because the target refuses `%s`: %v", clause, errors.Unwrap(err)))
 		} else if err != nil {
 			return s.explain(err)

@@ -27,7 +27,7 @@ func (s *session) LastVersions(ctx context.Context, history *output.Destination,
 		rows, err := s.store.Conn.Strings(ctx, fmt.Sprintf(`SELECT _cdc_key, _cdc_operation, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', _cdc_valid_from) DIV 1000, _cdc_position
 			FROM (SELECT _cdc_key, _cdc_origin, MAX(_cdc_position) AS _cdc_position FROM %s WHERE _cdc_key IN (%s) AND %s GROUP BY _cdc_key, _cdc_origin) AS newest
 			JOIN %[1]s USING (_cdc_key, _cdc_origin, _cdc_position)`,
-			dialect.Qualified(history.Table.Name), dialect.Join(some, ",", dialect.Literal), dialect.OwnRows(history.Binding.Origin.ID)))
+			wire.QuoteTable(history.Table.Name), dialect.Join(some, ",", dialect.Literal), dialect.OwnRows(history.Binding.Origin.ID)))
 		if dialect.IsMissing(err) {
 			return nil, output.ErrOutdated
 		} else if err != nil {
@@ -69,7 +69,7 @@ func (p historyPair) isWhole() bool {
 func (p historyPair) isCurrent() string {
 	return fmt.Sprintf(`v.%s AND v._cdc_operation <> 'delete' AND NOT EXISTS (SELECT 1 FROM %s AS later
 		WHERE later._cdc_key = v._cdc_key AND later._cdc_origin = v._cdc_origin AND later._cdc_position > v._cdc_position)`,
-		dialect.OwnRows(p.Origin.ID), dialect.Qualified(p.history.Name))
+		dialect.OwnRows(p.Origin.ID), wire.QuoteTable(p.history.Name))
 }
 
 func (p historyPair) isPresent() string {
@@ -89,7 +89,7 @@ func (p historyPair) sameKey() string {
 }
 
 func (p historyPair) lacksRow() string {
-	return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s AS m WHERE %s AND %s)", dialect.Qualified(p.table.Name), p.sameKey(), p.isPresent())
+	return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s AS m WHERE %s AND %s)", wire.QuoteTable(p.table.Name), p.sameKey(), p.isPresent())
 }
 
 func (s *session) EndVersions(ctx context.Context, b *output.Binding, at output.Stamp, all bool) error {
@@ -110,7 +110,7 @@ func (s *session) EndVersions(ctx context.Context, b *output.Binding, at output.
 		}
 	}
 	return s.exec(ctx, fmt.Sprintf(`INSERT INTO %s (%s, _cdc_operation, _cdc_valid_from, _cdc_position)
-		SELECT %[2]s, 'delete', GREATEST(_cdc_valid_from, TIMESTAMP %[3]s), %[4]s FROM %[1]s AS v WHERE %[5]s`, dialect.Qualified(p.history.Name), strings.Join(kept, ", "),
+		SELECT %[2]s, 'delete', GREATEST(_cdc_valid_from, TIMESTAMP %[3]s), %[4]s FROM %[1]s AS v WHERE %[5]s`, wire.QuoteTable(p.history.Name), strings.Join(kept, ", "),
 		dialect.Literal(time.UnixMilli(at.Millis).UTC().Format(time.DateTime+".000")), dialect.Literal(at.Position), where))
 }
 
@@ -119,7 +119,7 @@ func (s *session) ShowVersions(ctx context.Context, history *output.Table, view,
 	if former != (schema.Name{}) {
 		old, err := s.describe(ctx, former)
 		if old != nil && old.Column(output.ValidToColumn) != nil {
-			err = s.exec(ctx, "DROP VIEW "+dialect.Qualified(former))
+			err = s.exec(ctx, "DROP VIEW "+wire.QuoteTable(former))
 		}
 		if err != nil {
 			return err
@@ -127,7 +127,7 @@ func (s *session) ShowVersions(ctx context.Context, history *output.Table, view,
 	}
 	return s.exec(ctx, fmt.Sprintf(`CREATE OR REPLACE VIEW %s AS SELECT (SELECT later._cdc_valid_from FROM %s AS later
 		WHERE later._cdc_key = v._cdc_key AND later._cdc_origin = v._cdc_origin AND later._cdc_position > v._cdc_position
-		ORDER BY later._cdc_position LIMIT 1) AS _cdc_valid_to, v.* FROM %[2]s AS v WHERE v._cdc_operation <> 'delete'`, dialect.Qualified(view), dialect.Qualified(history.Name)))
+		ORDER BY later._cdc_position LIMIT 1) AS _cdc_valid_to, v.* FROM %[2]s AS v WHERE v._cdc_operation <> 'delete'`, wire.QuoteTable(view), wire.QuoteTable(history.Name)))
 }
 
 // StrayVersions compares the columns that both tables hold alike. Where origins overwrite each other, a version need not have its row.
@@ -155,9 +155,9 @@ func (t *storedTable) StrayVersions(ctx context.Context, origin int, visit func(
 			return fmt.Sprintf("CONCAT(%s, CAST(%s.%s AS BINARY))", dialect.Literal(b.Columns[id].Name+"="), alias, wire.Quote(bound[id].Name))
 		}) + ")"
 	}
-	history := dialect.Qualified(p.history.Name)
+	history := wire.QuoteTable(p.history.Name)
 	query := fmt.Sprintf("SELECT %s FROM %s AS m WHERE %s AND NOT EXISTS (SELECT 1 FROM %s AS v WHERE %s AND %s)",
-		key("m", b.Columns), dialect.Qualified(p.table.Name), p.isPresent(), history, same, p.isCurrent())
+		key("m", b.Columns), wire.QuoteTable(p.table.Name), p.isPresent(), history, same, p.isCurrent())
 	if !t.settings.Overwrite {
 		query += fmt.Sprintf(" UNION ALL SELECT %s FROM %s AS v WHERE %s AND %s", key("v", b.History.Columns), history, p.isCurrent(), p.lacksRow())
 	}

@@ -176,7 +176,7 @@ func (t *storedTable) scan(ctx context.Context, conditions []string, visit func(
 	}
 	own := func(name string) string { return readColumn{stored: t.described.Column(name)}.printed() }
 	query := fmt.Sprintf("SELECT %s, %s, %s FROM %s WHERE %s IS NOT TRUE", dialect.Join(t.columns, ", ", readColumn.printed),
-		own(output.OriginColumn), own(output.PositionColumn), dialect.Qualified(t.described.Name), own(output.DeletedColumn))
+		own(output.OriginColumn), own(output.PositionColumn), wire.QuoteTable(t.described.Name), own(output.DeletedColumn))
 	stored := output.StoredRow{Cells: make([]output.Cell, len(t.columns))}
 	use := func(values [][]byte) error {
 		for i, c := range t.columns {

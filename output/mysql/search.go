@@ -22,7 +22,7 @@ func (r *reader) Search(ctx context.Context, query output.Query, visit func([]ro
 	}
 	// A logged delete also removes a row that was there before the pipeline.
 	sql := fmt.Sprintf("SELECT %s FROM %s WHERE (%s OR %s IS NULL)", dialect.Join(query.Fetch, ", ", func(id schema.ColumnID) string { return columns[id].printed() }),
-		dialect.Qualified(table.Name), dialect.OwnRows(query.Origin.ID), output.OriginColumn)
+		wire.QuoteTable(table.Name), dialect.OwnRows(query.Origin.ID), output.OriginColumn)
 	if table.Column(output.DeletedColumn) != nil {
 		sql += " AND NOT " + output.DeletedColumn
 	}

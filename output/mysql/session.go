@@ -209,7 +209,7 @@ func (s *session) Twins(ctx context.Context, d *output.Destination, searches []o
 	queries, found := make([]string, len(searches)), make([][]string, len(searches))
 	for i, search := range searches {
 		queries[i] = fmt.Sprintf("(SELECT %d, %s FROM %s WHERE %[2]s BETWEEN %[4]s AND %[5]s AND %[6]s ORDER BY %[2]s LIMIT %[7]d)",
-			i, key, dialect.Qualified(d.Table.Name), dialect.Literal(search.First), dialect.Literal(search.Last), own, search.Limit)
+			i, key, wire.QuoteTable(d.Table.Name), dialect.Literal(search.First), dialect.Literal(search.Last), own, search.Limit)
 	}
 	for some := range slices.Chunk(queries, perQuery) {
 		rows, err := s.store.Conn.Strings(ctx, strings.Join(some, " UNION ALL "))

@@ -122,7 +122,7 @@ func fileKey(name string) string {
 func (s *session) HasRowsUpTo(ctx context.Context, b *output.Binding, position cdc.Position) (bool, error) {
 	const mysqlTimeout, mariaDBTimeout = 3024, 1969
 	query := fmt.Sprintf("SELECT /*+ MAX_EXECUTION_TIME(30000) */ 1 FROM %s WHERE %s AND %s <= %s LIMIT 1",
-		dialect.Qualified(b.Written()), dialect.OwnRows(b.Origin.ID), output.PositionColumn, dialect.Literal(position))
+		wire.QuoteTable(b.Written()), dialect.OwnRows(b.Origin.ID), output.PositionColumn, dialect.Literal(position))
 	if s.store.Server.MariaDB > 0 {
 		query = "SET STATEMENT max_statement_time = 30 FOR " + query
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/internal/wire/password"
 	"github.com/driftless-cdc/driftless/internal/wire/turnstile"
 )
@@ -188,6 +189,9 @@ func (c *Conn) each(sql string, use func(packet []byte) error) error {
 
 // Quote spells an identifier.
 func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// QuoteTable spells a table's name.
+func QuoteTable(name schema.Name) string { return Quote(name.Schema) + "." + Quote(name.Table) }
 
 // Literal spells a string so that nothing in it can be taken for SQL.
 func Literal(text string) string { return fmt.Sprintf("_utf8mb4 X'%x'", text) }

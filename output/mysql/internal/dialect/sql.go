@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/driftless-cdc/driftless/cdc/schema"
-	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
 	"github.com/driftless-cdc/driftless/output"
 	"github.com/driftless-cdc/driftless/output/internal/keyed"
 )
@@ -45,11 +43,6 @@ func ColumnName(name string) string {
 		return name + "_"
 	}
 	return Name(name, "")
-}
-
-// Qualified quotes a table's name.
-func Qualified(name schema.Name) string {
-	return wire.Quote(name.Schema) + "." + wire.Quote(name.Table)
 }
 
 // Literal quotes text.

@@ -180,7 +180,7 @@ func Describe(ctx context.Context, conn *wire.Conn, name schema.Name) (*Table, e
 		err = output.ErrOutdated
 	}
 	if err == nil && t.Column(output.OriginColumn) == nil {
-		rows, err = conn.Strings(ctx, "SELECT 1 FROM "+Qualified(name)+" LIMIT 1")
+		rows, err = conn.Strings(ctx, "SELECT 1 FROM "+wire.QuoteTable(name)+" LIMIT 1")
 		t.HasStrangers = len(rows) > 0
 	}
 	if err != nil {
@@ -206,7 +206,7 @@ var (
 )
 
 func (t *Table) readShape(ctx context.Context, conn *wire.Conn) (definition string, err error) {
-	created, err := conn.Strings(ctx, "SHOW CREATE TABLE "+Qualified(t.Name))
+	created, err := conn.Strings(ctx, "SHOW CREATE TABLE "+wire.QuoteTable(t.Name))
 	if err != nil {
 		return "", err
 	}

@@ -50,7 +50,7 @@ func (l *Loader) tableOf(c *output.Changeset) *table {
 
 func (l *Loader) prepare(d *output.Destination) *table {
 	described := d.Table.Detail.(*dialect.Table)
-	t := &table{Destination: d, described: described, name: dialect.Qualified(d.Table.Name), origin: dialect.Literal(d.Binding.Origin.ID), marked: described.Column(output.DeletedColumn) != nil}
+	t := &table{Destination: d, described: described, name: wire.QuoteTable(d.Table.Name), origin: dialect.Literal(d.Binding.Origin.ID), marked: described.Column(output.DeletedColumn) != nil}
 	byName := map[string]*column{}
 	for place, bound := range d.Columns {
 		if bound == nil {

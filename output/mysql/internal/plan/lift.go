@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
 	"github.com/driftless-cdc/driftless/output"
 	"github.com/driftless-cdc/driftless/output/mysql/internal/dialect"
 )
@@ -33,5 +34,5 @@ func Lift(d *output.Destination, server *dialect.Server, column string, null boo
 	if *c == was {
 		return ""
 	}
-	return fmt.Sprintf("ALTER TABLE %s %s", dialect.Qualified(d.Table.Name), strings.Join(modify(table, was.Type, c), ", "))
+	return fmt.Sprintf("ALTER TABLE %s %s", wire.QuoteTable(d.Table.Name), strings.Join(modify(table, was.Type, c), ", "))
 }

@@ -39,7 +39,7 @@ type planner struct {
 func Make(t output.Transition, server *dialect.Server, settings keyed.Settings) (_ *output.Evolution, err error) {
 	p := &planner{
 		Transition: t, settings: settings, server: server, types: server.TypesOf(t.Table),
-		name: dialect.Qualified(t.Target), table: &dialect.Table{Name: t.Target, Kind: "BASE TABLE", Engine: "InnoDB"},
+		name: wire.QuoteTable(t.Target), table: &dialect.Table{Name: t.Target, Kind: "BASE TABLE", Engine: "InnoDB"},
 	}
 	if t.Existing != nil {
 		p.table = t.Existing.Detail.(*dialect.Table).Clone()

@@ -96,7 +96,7 @@ func (s *Store) Lock(ctx context.Context, tables []schema.Name) error {
 	const seconds = 30
 	names := make([]string, len(tables))
 	for i, table := range tables {
-		names[i] = dialect.Qualified(table)
+		names[i] = wire.QuoteTable(table)
 	}
 	for _, table := range slices.Sorted(slices.Values(names)) {
 		rows, err := s.Conn.Strings(ctx, "SELECT "+s.acquire(lockName(table), seconds))

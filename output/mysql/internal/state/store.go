@@ -44,7 +44,7 @@ func (s *Store) Name(table string) schema.Name {
 }
 
 // Table is Name, quoted.
-func (s *Store) Table(table string) string { return dialect.Qualified(s.Name(table)) }
+func (s *Store) Table(table string) string { return wire.QuoteTable(s.Name(table)) }
 
 // Run runs statements in one round trip, and returns how many rows they changed.
 func (s *Store) Run(ctx context.Context, statements ...string) (uint64, error) {
@@ -83,7 +83,7 @@ func (s *Store) Open(ctx context.Context) error {
 	return s.Exec(ctx, append(statements, "INSERT IGNORE INTO "+s.Table("format")+" VALUES ("+format+")")...)
 }
 
-func target(table schema.Name) string { return dialect.Literal(dialect.Qualified(table)) }
+func target(table schema.Name) string { return dialect.Literal(wire.QuoteTable(table)) }
 
 func whereKey(key output.BindingKey) string {
 	return " WHERE target = " + target(key.Target) + " AND origin = " + dialect.Literal(key.Origin)
