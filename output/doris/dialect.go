@@ -11,6 +11,7 @@ import (
 	"github.com/driftless-cdc/driftless/cdc"
 	"github.com/driftless-cdc/driftless/cdc/halt"
 	"github.com/driftless-cdc/driftless/cdc/schema"
+	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
 	"github.com/driftless-cdc/driftless/output"
 	"github.com/driftless-cdc/driftless/output/internal/keyed"
 	"github.com/driftless-cdc/driftless/output/internal/versioned"
@@ -67,15 +68,13 @@ func (d *dialect) ColumnName(name, suffix string) string {
 	return columnNameLimit.WithSuffix(name, suffix)
 }
 
-func ident(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 var escaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\n", `\n`, "\r", `\r`)
 
 func literal(text string) string { return "'" + escaper.Replace(text) + "'" }
 
-func (*dialect) Ident(name string) string { return ident(name) }
+func (*dialect) Ident(name string) string { return wire.Quote(name) }
 func (*dialect) Quote(table schema.Name) string {
-	return ident(table.Schema) + "." + ident(table.Table)
+	return wire.QuoteTable(table)
 }
 
 func (*dialect) Literal(c *versioned.Column, cell []byte) string {
@@ -105,15 +104,15 @@ func (d *dialect) Create(table *versioned.Table, finalName schema.Name) (string,
 	}
 	var columns []string
 	for _, name := range table.Key { // These must come first.
-		columns = append(columns, ident(name)+" "+table.Column(name).Declared)
+		columns = append(columns, wire.Quote(name)+" "+table.Column(name).Declared)
 	}
 	for _, c := range table.Columns {
 		if !table.InKey(c.Name) {
-			columns = append(columns, ident(c.Name)+" "+c.Declared)
+			columns = append(columns, wire.Quote(c.Name)+" "+c.Declared)
 		}
 	}
 	create := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, %s LARGEINT NOT NULL) %s (%s) COMMENT %s DISTRIBUTED BY HASH (%s)%s", d.Quote(table.Name),
-		strings.Join(columns, ", "), ident(versioned.VersionColumn), d.model, versioned.Join(table.Key, ident), literal(ourComment), versioned.Join(distributeBy, ident), buckets)
+		strings.Join(columns, ", "), wire.Quote(versioned.VersionColumn), d.model, versioned.Join(table.Key, wire.Quote), literal(ourComment), versioned.Join(distributeBy, wire.Quote), buckets)
 	if len(properties) > 0 {
 		create += " PROPERTIES (" + versioned.Join(slices.Sorted(maps.Keys(properties)), func(name string) string { return literal(name) + " = " + literal(properties[name]) }) + ")"
 	}
@@ -148,7 +147,7 @@ func (d *dialect) Retype(table schema.Name, from, to *versioned.Column, inKey bo
 	if inKey || !listed || from.Native == d.longText {
 		return ""
 	}
-	return fmt.Sprintf("ALTER TABLE %s MODIFY COLUMN %s %s", d.Quote(table), ident(to.Name), to.Declared)
+	return fmt.Sprintf("ALTER TABLE %s MODIFY COLUMN %s %s", d.Quote(table), wire.Quote(to.Name), to.Declared)
 }
 
 func (*dialect) Guard(schema.Name, string, cdc.Position) string { return "" }
@@ -157,7 +156,7 @@ func (*dialect) Companions(*versioned.Table) []string           { return nil }
 // VersionsView alters the view, which keeps its grants. Its columns are fixed until then.
 func (d *dialect) VersionsView(history *versioned.Table, view schema.Name) []string {
 	shown := slices.DeleteFunc(slices.Clone(history.Columns), func(c versioned.Column) bool { return c.Name == versioned.OriginHashColumn })
-	columns := versioned.Join(shown, func(c versioned.Column) string { return ident(c.Name) })
+	columns := versioned.Join(shown, func(c versioned.Column) string { return wire.Quote(c.Name) })
 	definition := fmt.Sprintf("%s AS SELECT %s, _cdc_valid_to FROM (SELECT %[2]s, "+
 		"LEAD(_cdc_valid_from, 1, NULL) OVER (PARTITION BY _cdc_key, _cdc_origin ORDER BY _cdc_position) AS _cdc_valid_to FROM %s) AS versions "+
 		"WHERE _cdc_operation <> 'delete'", d.Quote(view), columns, d.Quote(history.Name))

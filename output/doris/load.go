@@ -19,6 +19,7 @@ import (
 	"github.com/driftless-cdc/driftless/cdc/row"
 	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/internal/pace"
+	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
 	"github.com/driftless-cdc/driftless/internal/wire/stall"
 	"github.com/driftless-cdc/driftless/output/internal/versioned"
 )
@@ -146,8 +147,8 @@ func (l *load) call() call {
 	}
 	// Fields go by their names. Only a list of columns gives the others their defaults.
 	if len(l.columns) < len(l.table.Columns) {
-		names := versioned.Join(l.columns, func(c *versioned.Column) string { return ident(c.Name) })
-		headers["columns"] = strings.Join([]string{names, ident(versioned.VersionColumn), l.store.deleteField}, ", ")
+		names := versioned.Join(l.columns, func(c *versioned.Column) string { return wire.Quote(c.Name) })
+		headers["columns"] = strings.Join([]string{names, wire.Quote(versioned.VersionColumn), l.store.deleteField}, ", ")
 	} else if l.store.product == doris {
 		headers["hidden_columns"] = l.store.deleteField
 	}

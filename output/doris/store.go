@@ -14,6 +14,7 @@ import (
 	"github.com/driftless-cdc/driftless/cdc/preflight"
 	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/internal/pace"
+	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
 	"github.com/driftless-cdc/driftless/internal/wire/stall"
 	"github.com/driftless-cdc/driftless/output"
 	"github.com/driftless-cdc/driftless/output/internal/versioned"
@@ -68,7 +69,7 @@ func (s *store) exec(ctx context.Context, statements ...string) error {
 func (s *store) awaitJobs(ctx context.Context, table schema.Name) (map[string]map[string]string, error) {
 	defer s.stalls.Await(fmt.Sprintf("a schema change of table %s (see SHOW ALTER TABLE COLUMN)", table))()
 	for range pace.Polls.Attempts(ctx) {
-		rows, err := s.show(ctx, fmt.Sprintf("SHOW ALTER TABLE COLUMN FROM %s WHERE TableName = %s", ident(table.Schema), literal(table.Table)))
+		rows, err := s.show(ctx, fmt.Sprintf("SHOW ALTER TABLE COLUMN FROM %s WHERE TableName = %s", wire.Quote(table.Schema), literal(table.Table)))
 		if err != nil && !errors.Is(err, versioned.ErrNoTable) {
 			return nil, err
 		}
@@ -96,7 +97,7 @@ func (s *store) AwaitDDL(ctx context.Context, names []schema.Name) error {
 func (s *store) Rename(ctx context.Context, from, to schema.Name) error {
 	old, moved := s.Quote(from), s.Quote(to)
 	if from.Schema == to.Schema {
-		return s.Exec(ctx, from, fmt.Sprintf("ALTER TABLE %s RENAME %s", old, ident(to.Table)))
+		return s.Exec(ctx, from, fmt.Sprintf("ALTER TABLE %s RENAME %s", old, wire.Quote(to.Table)))
 	}
 	return s.exec(ctx, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s LIKE %s", moved, old),
 		fmt.Sprintf("INSERT INTO %s SELECT * FROM %s", moved, old), "DROP TABLE "+old)
