@@ -1,13 +1,12 @@
 package versioned
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/driftless-cdc/driftless/cdc/halt"
 	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/output"
+	"github.com/driftless-cdc/driftless/output/internal/keyed"
 )
 
 // planner works out the statements for one transition.
@@ -70,7 +69,7 @@ func (t *target) Plan(transition output.Transition) (e *output.Evolution, err er
 }
 
 func (p *planner) refuse(column, remedy, format string, args ...any) error {
-	return &halt.Error{Cause: fmt.Errorf(format, args...), Table: p.Target.String(), Column: column, Remedy: remedy}
+	return keyed.Refuse(p.Target, column, remedy, format, args...)
 }
 
 // key returns the names that the definition's key has in the table.

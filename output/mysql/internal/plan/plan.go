@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftless-cdc/driftless/cdc/halt"
 	"github.com/driftless-cdc/driftless/cdc/schema"
 	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
 	"github.com/driftless-cdc/driftless/output"
@@ -83,7 +82,7 @@ func (p *planner) columnName(name, suffix string) string {
 }
 
 func (p *planner) refuse(column, remedy, format string, args ...any) error {
-	return &halt.Error{Cause: fmt.Errorf(format, args...), Table: p.Target.String(), Column: column, Remedy: remedy}
+	return keyed.Refuse(p.Target, column, remedy, format, args...)
 }
 
 func (p *planner) add(format string, args ...any) {

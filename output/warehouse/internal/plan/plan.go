@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/driftless-cdc/driftless/cdc/halt"
 	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/internal/wire/postgres/pgsql"
 	"github.com/driftless-cdc/driftless/output"
+	"github.com/driftless-cdc/driftless/output/internal/keyed"
 	"github.com/driftless-cdc/driftless/output/warehouse/internal/dialect"
 	"github.com/driftless-cdc/driftless/output/warehouse/internal/value"
 )
@@ -80,7 +80,7 @@ func (p *planner) detachOrigin() {
 }
 
 func (p *planner) refuse(column, remedy, format string, args ...any) error {
-	return &halt.Error{Cause: fmt.Errorf(format, args...), Table: p.Target.String(), Column: column, Remedy: remedy}
+	return keyed.Refuse(p.Target, column, remedy, format, args...)
 }
 
 func (p *planner) add(format string, args ...any) {
