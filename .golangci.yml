@@ -96,7 +96,7 @@ linters:
             - github.com/driftless-cdc/driftless/output
           deny:
             - {pkg: github.com/driftless-cdc/driftless}
-        # An engine knows its contract, and no adapter.
+        # An engine knows its contract, and no adapter or command.
         engines:
           list-mode: lax
           files: ["${base-path}/internal/capture/**", "${base-path}/internal/apply/**", "!$test"]
@@ -107,6 +107,42 @@ linters:
             - {pkg: github.com/driftless-cdc/driftless/output/}
             - {pkg: github.com/driftless-cdc/driftless/processor}
             - {pkg: github.com/driftless-cdc/driftless/resources}
+            - {pkg: github.com/driftless-cdc/driftless/internal/cli}
+            - {pkg: github.com/driftless-cdc/driftless/internal/ops}
+        # The read side does not know the write side.
+        capture:
+          list-mode: lax
+          files: ["${base-path}/internal/capture/**", "!$test"]
+          deny:
+            - {pkg: github.com/driftless-cdc/driftless/internal/apply}
+        # The write side does not know the read side.
+        apply:
+          list-mode: lax
+          files: ["${base-path}/internal/apply/**", "!$test"]
+          deny:
+            - {pkg: github.com/driftless-cdc/driftless/internal/capture}
+        # What both engines use knows only the model.
+        shared:
+          list-mode: lax
+          files: ["${base-path}/internal/parcel/**", "${base-path}/internal/rowid/**", "!$test"]
+          allow:
+            - github.com/driftless-cdc/driftless/cdc
+          deny:
+            - {pkg: github.com/driftless-cdc/driftless}
+        # A resource knows no adapter, and of the engines only the checkpoint.
+        resources:
+          list-mode: lax
+          files: ["${base-path}/resources/**", "!$test"]
+          allow:
+            - github.com/driftless-cdc/driftless/cdc
+            - github.com/driftless-cdc/driftless/internal/capture/checkpoint
+            - github.com/driftless-cdc/driftless/internal/config/dryrun
+            - github.com/driftless-cdc/driftless/internal/config/fields
+            - github.com/driftless-cdc/driftless/internal/lease
+            - github.com/driftless-cdc/driftless/internal/pace
+            - github.com/driftless-cdc/driftless/internal/wire
+          deny:
+            - {pkg: github.com/driftless-cdc/driftless}
         # The product never imports its tests.
         product:
           list-mode: lax
