@@ -74,7 +74,7 @@ func (j *judge) table() (*schema.Table, error) {
 	j.key(t)
 	t.PruneIndexes()
 	j.missed = cmp.Or(j.missed, schema.Stale(j.held, j.was, t))
-	return t, cmp.Or(j.err, checkKey(t, j.now), checkKeyless(t), settleNames(t))
+	return t, cmp.Or(j.err, checkKey(t, j.now), checkKeyless(t), renameRetired(t))
 }
 
 // present decides on a column that the source has.
@@ -157,9 +157,9 @@ func checkKey(t, source *schema.Table) error {
 	return nil
 }
 
-// settleNames has a retired column give up a name that another needs. Retired
+// renameRetired has a retired column give up a name that another needs. Retired
 // columns come last.
-func settleNames(t *schema.Table) error {
+func renameRetired(t *schema.Table) error {
 	taken := make(map[string]bool, len(t.Columns))
 	for i := range t.Columns {
 		column := &t.Columns[i]

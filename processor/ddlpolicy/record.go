@@ -155,5 +155,5 @@ func (r *Record) view(old *schema.Table) (*schema.Table, error) {
 		}
 	}
 	t.PruneIndexes()
-	return t, settleNames(t)
+	return t, renameRetired(t)
 }

@@ -78,7 +78,7 @@ func (c *comparison) compareKeyless(ctx context.Context, options spill.Options) 
 		counter := c.newCounter() // Only now is it known which columns can be judged.
 		tallies, err := counter.unequal(options, sources, targets)
 		if err == nil {
-			err = counter.settle(ctx, tallies)
+			err = counter.recheck(ctx, tallies)
 		}
 		if err != nil {
 			return err
@@ -186,8 +186,8 @@ func (c *counter) unequal(options spill.Options, sources, targets *spill.Buffer)
 // maxTallies allows for the rows that a busy table gains while it is read.
 const maxTallies = 25 * operator.MaxRepairKeys
 
-// settle gives each tally a verdict, in rounds like those of comparison.settle.
-func (c *counter) settle(ctx context.Context, tallies map[content]*tally) error {
+// recheck gives each tally a verdict, in rounds like those of comparison.recheck.
+func (c *counter) recheck(ctx context.Context, tallies map[content]*tally) error {
 	if len(tallies) == 0 {
 		return nil
 	}

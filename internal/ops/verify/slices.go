@@ -116,7 +116,7 @@ func (c *comparison) compareSlice(ctx context.Context, options spill.Options) er
 	}
 	p.After, p.From, p.Rows, p.Undecided = next.after, next.key, p.Rows+next.rows, p.Undecided+o.undecided
 	o.thorough = true
-	if err := c.settleAll(ctx, suspects); err != nil || c.behind == "" {
+	if err := c.recheckAll(ctx, suspects); err != nil || c.behind == "" {
 		return err
 	}
 	return inFlux(c.behind)
@@ -176,7 +176,7 @@ func (c *comparison) concludeSlices(ctx context.Context, p *progress) error {
 		differing[string(key)] = &suspect{}
 	}
 	c.counts[0], c.Incomplete, c.resumed = p.Rows, p.After != nil, p.Began
-	if err := c.settle(ctx, differing); err != nil {
+	if err := c.recheck(ctx, differing); err != nil {
 		return err
 	}
 	if c.Incomplete && c.Differing() == 0 {

@@ -88,7 +88,7 @@ func (c *comparison) compareKeyed(ctx context.Context, options spill.Options) er
 	for _, o := range c.origins {
 		undecided, o.thorough = undecided+o.undecided, true
 	}
-	if err := c.settleAll(ctx, suspects); err != nil {
+	if err := c.recheckAll(ctx, suspects); err != nil {
 		return err
 	}
 	c.conclude(undecided)
@@ -168,12 +168,12 @@ func (c *comparison) meant(target entry) bool {
 
 var errEnough = errors.New("enough is known")
 
-// settleAll stops once more keys differ than a repair could name.
-func (c *comparison) settleAll(ctx context.Context, spilled *spill.Buffer) error {
+// recheckAll stops once more keys differ than a repair could name.
+func (c *comparison) recheckAll(ctx context.Context, spilled *spill.Buffer) error {
 	batch, size := suspects{}, 0
 	err := spilled.Each(func(e []byte) error {
 		if size > suspectMemory {
-			if err := c.settle(ctx, batch); err != nil {
+			if err := c.recheck(ctx, batch); err != nil {
 				return err
 			}
 			if size = 0; c.behind != "" || c.Differing() > operator.MaxRepairKeys {
@@ -186,7 +186,7 @@ func (c *comparison) settleAll(ctx context.Context, spilled *spill.Buffer) error
 		return nil
 	})
 	if err == nil {
-		err = c.settle(ctx, batch)
+		err = c.recheck(ctx, batch)
 	}
 	if errors.Is(err, errEnough) {
 		return nil

@@ -2,7 +2,7 @@
 //
 // A table is read once on each side, into digests that are joined by key. What
 // differs then is only suspect, since the reads were at different times. Suspects
-// are read again, around a wait for the checkpoint; see settle. A table whose
+// are read again, around a wait for the checkpoint; see recheck. A table whose
 // definition changes meanwhile, or that is being copied, is left to a later pass.
 package verify
 

@@ -58,7 +58,7 @@ func (s *suspect) concerns(origin int) bool {
 	return s.origin == origin || s.origin == output.Unowned
 }
 
-// settle gives each suspect a verdict, and empties the set. A round is:
+// recheck gives each suspect a verdict, and empties the set. A round is:
 //
 //  1. Read the target. (After the first round, that is the step 4 before.)
 //  2. Read the source, once it shows all that the target can have had.
@@ -69,7 +69,7 @@ func (s *suspect) concerns(origin int) bool {
 // them, and 2 saw the very row that the target should have. A missing row has no
 // position, and could have come and gone in between; so unless the log stood still,
 // it must be missing round after round.
-func (c *comparison) settle(ctx context.Context, all suspects) error {
+func (c *comparison) recheck(ctx context.Context, all suspects) error {
 	if len(all) == 0 {
 		return nil
 	}
