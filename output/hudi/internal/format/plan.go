@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"errors"
+	"path"
 
 	"github.com/linkedin/goavro/v2"
 )
@@ -57,7 +58,7 @@ func EncodePlan(operations []Operation) ([]byte, error) {
 	return file.Bytes(), err
 }
 
-// DecodePlan returns which slices a plan covers, without their files.
+// DecodePlan returns which slices a plan covers, and the names of their logs.
 func DecodePlan(file []byte) (operations []Operation, err error) {
 	r, err := goavro.NewOCFReader(bytes.NewReader(file))
 	if err != nil || !r.Scan() {
@@ -68,8 +69,14 @@ func DecodePlan(file []byte) (operations []Operation, err error) {
 		return nil, errors.Join(ErrDamaged, err)
 	}
 	for _, op := range unionField[[]any](plan, "operations") {
+		var logs []string
+		for _, log := range unionField[[]any](op, "deltaFilePaths") {
+			name, _ := log.(string)
+			logs = append(logs, path.Base(name)) // Early releases of Hudi wrote whole paths.
+		}
 		operations = append(operations, Operation{
 			Partition: unionField[string](op, "partitionPath"), FileID: unionField[string](op, "fileId"), BaseInstant: unionField[string](op, "baseInstantTime"),
+			Logs: logs,
 		})
 	}
 	return operations, nil

@@ -2,8 +2,13 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"sync/atomic"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,109 +19,257 @@ import (
 	"github.com/driftless-cdc/driftless/output/hudi/internal/storage"
 )
 
-// freezing calls meanwhile ahead of one of its operations.
+// fate is what becomes of a frozen writer when it wakes.
+type fate string
+
+const (
+	goesOn fate = "goes on"
+	// stumbles fails the operation that was frozen, as the loss of its draft does.
+	stumbles fate = "stumbles"
+	// dies carries out the operation that was frozen, and no other.
+	dies fate = "dies"
+)
+
+// freezing stops all of a writer's operations ahead of one of them, and calls meanwhile.
 type freezing struct {
 	storage.Store
-	left      atomic.Int64
+	fate      fate
 	meanwhile func()
+
+	mu   sync.Mutex
+	left int
+	// at is the operation that was frozen.
+	at string
 }
 
-func (f *freezing) step() {
-	if f.left.Add(-1) == -1 {
-		f.meanwhile()
+func (f *freezing) step(operation, name string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.at != "" && f.fate == dies {
+		return errCrash
 	}
+	if f.left--; f.left != -1 {
+		return nil
+	}
+	f.at = operation + " " + path.Base(name)
+	f.meanwhile()
+	if f.fate == stumbles {
+		return errCrash
+	}
+	return nil
 }
 
 func (f *freezing) Create(ctx context.Context, name string) (storage.Writer, error) {
-	f.step()
+	if err := f.step("create", name); err != nil {
+		return nil, err
+	}
 	return f.Store.Create(ctx, name)
 }
 
 func (f *freezing) Publish(ctx context.Context, name string, content []byte, scratch string) error {
-	f.step()
+	if err := f.step("publish", name); err != nil {
+		return err
+	}
 	return f.Store.Publish(ctx, name, content, scratch)
 }
 
 func (f *freezing) List(ctx context.Context, folder string) ([]storage.Entry, error) {
-	f.step()
+	if err := f.step("list", folder); err != nil {
+		return nil, err
+	}
 	return f.Store.List(ctx, folder)
 }
 
 func (f *freezing) Remove(ctx context.Context, name string) error {
-	f.step()
+	if err := f.step("remove", name); err != nil {
+		return err
+	}
 	return f.Store.Remove(ctx, name)
 }
 
-// A writer is frozen at each step of recovering, committing and compacting, and goes on after its successor has written.
+var takeoverSchema = format.NewSchema("t").With("n", format.Type{Kind: format.Int})
+
+// writer uses a table as the output does, and stops at its first error.
+type writer struct {
+	*Table
+	ctx context.Context
+	err error
+}
+
+// newWriter sets the writer's clock some hours ahead, which fixes the order of different writers' instants.
+func newWriter(t *testing.T, store storage.Store, inline bool, hours int) *writer {
+	table, err := Open(t.Context(), store, "db/t", Settings{
+		Inline: inline, DeltaCommits: 100, RetainCommits: 1, MinInstants: 2, MaxInstants: 2, MergeBytes: 1 << 20, Codec: "snappy", Zone: time.FixedZone("", hours*3600),
+	})
+	require.NoError(t, err)
+	return &writer{Table: table, ctx: t.Context()}
+}
+
+func (w *writer) do(step func(context.Context) error) *writer {
+	if w.err == nil {
+		w.err = step(w.ctx)
+	}
+	return w
+}
+
+func (w *writer) claim() *writer {
+	if w.do(w.Recover); w.settings.Inline {
+		w.do(w.Compact)
+	}
+	return w
+}
+
+func (w *writer) write(key string, buckets ...int) *writer {
+	data := takeoverSchema.AppendData(nil, append(make(format.Row, format.MetaColumns), parquet.Int32Value(1)))
+	records := map[Place][]format.Record{}
+	for _, bucket := range buckets {
+		records[Place{Bucket: bucket}] = []format.Record{{Key: fmt.Sprint(key, bucket), Data: data}}
+	}
+	return w.do(func(ctx context.Context) error {
+		return w.Write(ctx, Update{Schema: takeoverSchema, State: key, Memo: []byte(key)}, records)
+	})
+}
+
+func (w *writer) compactAll() *writer { return w.do(w.CompactAll) }
+
+// trim does what follows a plan, whether here or in another engine.
+func (w *writer) trim() *writer { return w.do(w.Compact).do(w.clean).do(w.archive) }
+
+// successors are the things that a successor does while the writer before it is frozen.
+var successors = map[string]func(*writer) *writer{
+	"writes":             func(w *writer) *writer { return w.write("b", 0, 1) },
+	"compacts":           func(w *writer) *writer { return w.write("b", 0).compactAll().write("c", 0, 1) },
+	"only compacts":      func(w *writer) *writer { return w.write("b").compactAll() },
+	"archives":           func(w *writer) *writer { return w.write("b", 0).compactAll().write("c", 0).write("d", 0).trim() },
+	"archives elsewhere": func(w *writer) *writer { return w.write("b", 2).write("c", 2).write("d", 2).trim() },
+}
+
+// takeover is one way in which a writer can be replaced.
+type takeover struct {
+	inline    bool
+	successor string
+	fate      fate
+	// hours is 1 if the frozen writer's instants precede its successor's, and 3 if they follow.
+	hours int
+}
+
+// A writer is frozen at each step of recovering, committing and compacting, and wakes after its successor has written.
 func TestTakeoverAtEveryStep(t *testing.T) {
-	ctx, s := t.Context(), format.NewSchema("t").With("n", format.Type{Kind: format.Int})
-	settings := Settings{Inline: true, DeltaCommits: 100, RetainCommits: 100, MinInstants: 100, MaxInstants: 200, MergeBytes: 1 << 20, Codec: "snappy", Zone: time.UTC}
+	start := &memory{files: map[string][]byte{}}
 	d := Definition{Type: MergeOnRead, Layout: format.Layout{Version: 6}}
-	d.Key, d.Buckets = []string{"n"}, 1
-	open := func(store storage.Store) *Table {
-		table, err := Open(ctx, store, "db/t", settings)
-		require.NoError(t, err)
-		return table
-	}
-	write := func(table *Table, key string, compact bool) error {
-		data := s.AppendData(nil, append(make(format.Row, format.MetaColumns), parquet.Int32Value(1)))
-		err := table.Recover(ctx)
-		if err == nil {
-			err = table.Compact(ctx)
-		}
-		if err == nil {
-			err = table.Write(ctx, Update{Schema: s, State: "state"}, map[Place][]format.Record{{}: {{Key: key, Data: data}}})
-		}
-		if err == nil && compact {
-			err = table.CompactAll(ctx)
-		}
-		return err
-	}
-	for crashAfter := range int64(8) { // It decides what the frozen writer finds unfinished.
-		for step, frozen := int64(0), true; frozen; step++ {
-			local, err := storage.NewLocal(t.TempDir())
-			require.NoError(t, err)
-			require.NoError(t, Create(ctx, local, "db/t", d, s, time.UTC))
-			require.NoError(t, write(open(local), "first", false))
-			crashed := &crashing{Store: local}
-			crashed.left.Store(crashAfter)
-			_ = write(open(crashed), "crashed", true)
+	d.Key, d.Buckets, d.CDC = []string{"n"}, 3, true
+	require.NoError(t, Create(t.Context(), start, "db/t", d, takeoverSchema, time.UTC))
+	require.NoError(t, newWriter(t, start, true, 0).write("first", 0, 1).err)
 
-			store := &freezing{Store: local, meanwhile: func() { require.NoError(t, write(open(local), "successor", false)) }}
-			store.left.Store(-1)
-			stale := open(store)
-			store.left.Store(step)
-			_ = write(stale, "frozen", true)
-			frozen = store.left.Load() < 0
-
-			at := fmt.Sprintf("frozen at step %d, after a crash at step %d", step, crashAfter)
-			table, keys := open(local), map[string]bool{}
-			require.NoError(t, table.Recover(ctx), at)
-			require.NoError(t, table.Compact(ctx), at)
-			requireFilesAsCommitted(t, table, at)
-			require.NoError(t, table.Scan(ctx, func(row format.Row) error {
-				keys[row[format.MetaKey].String()] = true
-				return nil
-			}), at)
-			require.True(t, keys["first"] && keys["successor"] == frozen, "%s: %v", at, keys)
+	for mode, inline := range map[string]bool{"inline": true, "schedule": false} {
+		for successor := range successors {
+			for _, fate := range []fate{goesOn, stumbles, dies} {
+				t.Run(fmt.Sprintf("%s/successor %s/%s", mode, successor, fate), func(t *testing.T) {
+					t.Parallel()
+					takeover{inline, successor, fate, 1}.atEveryStep(t, start)
+					if fate == dies && strings.Contains(successor, "compacts") {
+						takeover{inline, successor, fate, 3}.atEveryStep(t, start)
+					}
+				})
+			}
 		}
+	}
+	for _, steps := range []int64{1, 4, 7, 8} { // They decide what the frozen writer finds unfinished.
+		t.Run(fmt.Sprint("after a crash at step ", steps), func(t *testing.T) {
+			t.Parallel()
+			store := start.clone()
+			crashed := &crashing{Store: store}
+			crashed.left.Store(steps)
+			require.ErrorIs(t, newWriter(t, crashed, true, 0).write("crashed", 0, 1).compactAll().err, errCrash)
+			takeover{true, "writes", goesOn, 1}.atEveryStep(t, store)
+		})
 	}
 }
 
-// requireFilesAsCommitted expects a table that has never been cleaned.
-func requireFilesAsCommitted(t *testing.T, table *Table, at string) {
-	var committed, stored []string
-	for _, i := range table.timeline.commits() {
-		commit, err := table.readCommit(t.Context(), i.file(""))
+func (k takeover) atEveryStep(t *testing.T, start *memory) {
+	for step, frozen := 0, true; frozen; step++ {
+		frozen = false
+		t.Run(fmt.Sprint(step), func(t *testing.T) { k.run(t, start.clone(), step, &frozen) })
+	}
+}
+
+func (k takeover) run(t *testing.T, store *memory, step int, frozen *bool) {
+	var left *memory
+	var takeoverErr error
+	f := &freezing{Store: store, fate: k.fate, left: -1}
+	stale, next := newWriter(t, f, k.inline, k.hours), newWriter(t, store, k.inline, 2)
+	f.left, f.meanwhile = step, func() {
+		if next.Table, takeoverErr = Open(t.Context(), store, "db/t", next.settings); takeoverErr == nil {
+			takeoverErr = successors[k.successor](next.claim()).err
+		}
+		left = store.clone()
+	}
+	stale.claim().write("frozen", 0, 1).compactAll()
+	if *frozen = f.at != ""; !*frozen {
+		require.NoError(t, stale.err)
+		return
+	}
+	require.NoError(t, takeoverErr, f.at)
+
+	isPlan := func(name string) bool { return strings.HasSuffix(name, actionCompaction+requested) }
+	if k.fate != dies {
+		for name := range store.files {
+			_, known := left.files[name]
+			require.True(t, known || isPlan(name) || strings.Contains(name, memoFolder), "frozen at %s, it left %s", f.at, name)
+		}
+		requirePlansWhole(t, store, f.at)
+	}
+	want := contentOf(t, newWriter(t, left, true, 4), f.at)
+	require.Subset(t, want.keys, []string{"first0", "first1"}, f.at)
+	if k.fate == dies && strings.Contains(f.at, ".log.") || k.fate == dies && strings.HasSuffix(f.at, ".parquet") {
+		return // Nothing tells such a file from one of an archived commit.
+	}
+	last := newWriter(t, store, true, 4)
+	require.Equal(t, want, contentOf(t, last, f.at), "frozen at %s", f.at)
+
+	require.NoError(t, last.do(last.Recover).err, f.at)
+	requirePlansWhole(t, store, f.at)
+	require.NoError(t, last.claim().write("y", 0).write("z", 0).trim().err, f.at)
+	require.ElementsMatch(t, append(want.keys, "y0", "z0"), contentOf(t, newWriter(t, store, true, 4), f.at).keys, f.at)
+}
+
+type content struct {
+	keys, memos []string
+	state       string
+}
+
+func contentOf(t *testing.T, w *writer, at string) content {
+	c := content{state: w.State}
+	require.NoError(t, errors.Join(w.Scan(t.Context(), func(row format.Row) error {
+		c.keys = append(c.keys, row[format.MetaKey].String())
+		return nil
+	}), w.Memos(t.Context(), func(memo []byte) error {
+		c.memos = append(c.memos, string(memo))
+		return nil
+	})), at)
+	slices.Sort(c.keys)
+	return c
+}
+
+// requirePlansWhole expects what another engine needs: a group has one plan at most, which names all its logs.
+func requirePlansWhole(t *testing.T, store *memory, at string) {
+	planned := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(store.files)) {
+		instant, isPlan := strings.CutSuffix(name, "."+actionCompaction+requested)
+		if _, completed := store.files[instant+"."+actionCommit]; !isPlan || completed {
+			continue
+		}
+		operations, err := format.DecodePlan(store.files[name])
 		require.NoError(t, err)
-		for _, stat := range commit.Stats[""] {
-			committed = append(committed, stat.Path)
+		for _, op := range operations {
+			require.False(t, planned[op.FileID], "frozen at %s, a group has two plans", at)
+			planned[op.FileID] = true
+			for other := range store.files {
+				file, _ := parseDataFile(path.Base(other))
+				if file.group == op.FileID && file.number > 0 && file.instant >= op.BaseInstant && file.instant != path.Base(instant) {
+					require.Contains(t, op.Logs, file.name, "frozen at %s, a plan lacks a log", at)
+				}
+			}
 		}
 	}
-	files, _, err := table.listFiles(t.Context(), "")
-	require.NoError(t, err)
-	for _, file := range files {
-		stored = append(stored, file.name)
-	}
-	require.ElementsMatch(t, committed, stored, at)
 }
