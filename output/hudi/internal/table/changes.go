@@ -91,14 +91,19 @@ func (t *Table) Memos(ctx context.Context, visit func([]byte) error) error {
 	return nil
 }
 
-// pruneMemos removes those of commits that were archived or rolled back.
+// pruneMemos removes those of commits that were archived or rolled back. It looks at
+// the timeline after the listing, so that no memo of a successor is among them.
 func (t *Table) pruneMemos(ctx context.Context) error {
 	if !t.TellsChanges() {
 		return nil
 	}
 	entries, err := t.store.List(ctx, t.path(memoFolder))
+	if err != nil {
+		return err
+	}
+	now, err := t.listTimeline(ctx)
 	for _, entry := range entries {
-		if _, found := t.timeline.find(entry.Name); err == nil && !found {
+		if _, found := now.find(entry.Name); err == nil && !found {
 			err = t.store.Remove(ctx, t.path(memoFolder, entry.Name))
 		}
 	}

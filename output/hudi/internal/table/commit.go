@@ -34,6 +34,8 @@ type commit struct {
 
 	mu    sync.Mutex
 	stats map[string][]format.WriteStat
+	// attempted are the data files that may exist, which includes those whose writing failed.
+	attempted []string
 }
 
 func (t *Table) unchanged() Update { return Update{Schema: t.Schema, State: t.State} }
@@ -53,14 +55,14 @@ func (t *Table) transact(ctx context.Context, update Update, operation string, g
 		return err
 	}
 	c := t.newCommit(i, update)
-	if err := c.begin(ctx, groups); err != nil {
-		return err
+	if err = c.begin(ctx, groups); err == nil {
+		err = write(c)
 	}
-	if err := write(c); err != nil {
-		return err
+	if err == nil {
+		err = c.prepareChanges(ctx, groups)
 	}
-	if err := c.prepareChanges(ctx, groups); err != nil {
-		return err
+	if err != nil {
+		return c.abandon(ctx, i, err)
 	}
 	if err := t.checkUndisturbed(ctx, i); err != nil {
 		return c.withdraw(ctx, err)
@@ -69,7 +71,7 @@ func (t *Table) transact(ctx context.Context, update Update, operation string, g
 	if err := c.complete(ctx, operation); err != nil {
 		return err
 	}
-	return c.confirm(ctx)
+	return c.confirm(ctx, i)
 }
 
 // begin publishes the inflight state before the requested one, because only that
@@ -127,6 +129,15 @@ func (c *commit) complete(ctx context.Context, operation string) error {
 	return c.advance(ctx, c.instant, "", content)
 }
 
+// attempt notes a data file that is about to be written, and returns its path in the table.
+func (c *commit) attempt(g *group, file dataFile) string {
+	name := path.Join(g.Partition, file.name)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.attempted = append(c.attempted, name)
+	return name
+}
+
 func (c *commit) report(g *group, file dataFile, stat format.WriteStat) {
 	stat.FileID, stat.Partition, stat.Path = g.id, g.Partition, path.Join(g.Partition, file.name)
 	stat.WriteBytes, stat.FileBytes = file.size, file.size
@@ -156,7 +167,7 @@ func (c *commit) writeLog(ctx context.Context, g *group, records []format.Record
 	content := format.EncodeLog(c.Version, c.update.Schema, c.stamp(g), records)
 	log := dataFile{group: g.id, instant: s.instant, number: s.nextLog(), size: int64(len(content)), keys: c.newSpan()}
 	log.name = fmt.Sprintf(".%s_%s.log.%d_%s", g.id, s.instant, log.number, c.token)
-	if err := c.publish(ctx, path.Join(g.Partition, log.name), content); err != nil {
+	if err := c.publish(ctx, c.attempt(g, log), content); err != nil {
 		return err
 	}
 	stat := format.WriteStat{PrevCommit: s.instant, LogVersion: log.number, BaseFile: s.base.name, LogFiles: []string{log.name}}
@@ -180,7 +191,7 @@ func (c *commit) writeBase(ctx context.Context, g *group, produce func(Visitor) 
 	if len(g.slices) > 0 {
 		stat.PrevCommit = c.current(g).instant
 	}
-	file, err := c.store.Create(ctx, c.path(g.Partition, base.name))
+	file, err := c.store.Create(ctx, c.path(c.attempt(g, base)))
 	if err != nil {
 		return err
 	}

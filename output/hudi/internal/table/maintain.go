@@ -84,16 +84,16 @@ func (t *Table) schedule(ctx context.Context, chosen func(*slice) bool) error {
 		t.planned[groupID{g.Partition, g.id}] = i.time
 		g.slice(i.time) // A log that is still named for the old slice would be lost.
 	}
-	if err := t.advance(ctx, i, requested, plan); err != nil || t.settings.Inline {
+	if err := t.advance(ctx, i, requested, plan); err != nil {
 		return err
 	}
-	// Another engine would merge only the logs that the plan names, and lose those of a commit that overtook it.
+	// Running a plan that a commit has overtaken would lose that commit's rows.
 	now, err := t.listTimeline(ctx)
 	if err != nil {
 		return err
 	}
 	if err = t.checkNothingBegun(now); err != nil {
-		err = errors.Join(err, t.store.Remove(context.WithoutCancel(ctx), t.path(metaFolder, i.file(requested))))
+		err = errors.Join(err, t.withdrawLate(context.WithoutCancel(ctx)))
 	}
 	return err
 }
@@ -138,7 +138,7 @@ func (t *Table) Compact(ctx context.Context) error {
 
 func (t *Table) compact(ctx context.Context, plan instant) error {
 	groups, err := t.groups(ctx)
-	resumed := slices.Contains(plan.files, plan.file(inflight))
+	resumed := plan.has(inflight)
 	if err == nil && !resumed {
 		err = t.advance(ctx, plan, inflight, nil)
 	}
@@ -158,12 +158,15 @@ func (t *Table) compact(ctx context.Context, plan instant) error {
 			err = c.writeBase(ctx, g, func(write Visitor) error { return t.merge(ctx, g.Partition, planned, t.Schema, write) })
 		}
 		if err != nil {
-			return c.withdraw(ctx, err)
+			return c.abandon(ctx, plan, err)
 		}
 		delete(t.planned, groupID{g.Partition, g.id})
 	}
 	if err = t.checkUndisturbed(ctx, plan); err == nil {
 		err = c.complete(ctx, operationCompact)
+	}
+	if err == nil {
+		return c.confirm(ctx, plan)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		err = c.loseRace(ctx, err)

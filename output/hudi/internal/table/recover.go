@@ -7,13 +7,17 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftless-cdc/driftless/output/hudi/internal/format"
 )
 
-// Recover removes our unfinished commits, and must precede any new one: what
+// Recover removes late instants and our unfinished commits, and must precede any new one: what
 // they left would turn into data once the timeline is archived past them.
 func (t *Table) Recover(ctx context.Context) error {
+	if err := t.removeLate(ctx); err != nil {
+		return err
+	}
 	for _, i := range slices.Clone(t.timeline.instants) {
 		if !i.completed && i.holdsData() {
 			if err := t.rollBack(ctx, i); err != nil {
@@ -72,34 +76,45 @@ func (t *Table) removeLeftovers(ctx context.Context, of instant, partition strin
 	return err
 }
 
+// abandon ends a commit that failed before its last check. If a successor has rolled it back
+// already, nobody else knows of the files that it has written since.
+func (c *commit) abandon(ctx context.Context, ours instant, cause error) error {
+	const limit = 10 * time.Second // The cause may be that the store does not answer.
+	if _, begun := c.timeline.find(ours.time); begun && !errors.Is(cause, errOtherWriter) {
+		check, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+		defer cancel()
+		if err := c.checkUndisturbed(check, ours); errors.Is(err, errOtherWriter) {
+			cause = errors.Join(err, cause)
+		}
+	}
+	return c.withdraw(ctx, cause)
+}
+
 // withdraw removes what a commit has written, once it is known that another writer has taken over and
 // that the commit does not count. A halt is under way by then, which must not cut this short.
 func (c *commit) withdraw(ctx context.Context, cause error) error {
 	if !errors.Is(cause, errOtherWriter) {
 		return cause
 	}
-	for _, stats := range c.stats {
-		for _, stat := range stats {
-			if err := c.store.Remove(context.WithoutCancel(ctx), c.path(stat.Path)); err != nil {
-				return errors.Join(cause, err)
-			}
+	ctx = context.WithoutCancel(ctx)
+	for _, name := range c.attempted {
+		if err := c.store.Remove(ctx, c.path(name)); err != nil {
+			return errors.Join(cause, err)
 		}
 	}
 	if place, begun := c.timeline.find(c.time); begun && c.timeline.instants[place].action != actionCompaction {
-		return errors.Join(cause, c.forget(context.WithoutCancel(ctx), c.timeline.instants[place]))
+		return errors.Join(cause, c.forget(ctx, c.timeline.instants[place]))
 	}
-	return cause
+	return errors.Join(cause, c.withdrawLate(ctx))
 }
 
-// confirm takes a commit off the timeline if it was rolled back, files and all, between the last check and its publication.
-func (c *commit) confirm(ctx context.Context) error {
-	file, err := c.store.Open(ctx, c.path(metaFolder, c.file(inflight)))
-	if errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(rolledBack(c.instant), c.store.Remove(context.WithoutCancel(ctx), c.path(metaFolder, c.file(""))))
-	} else if err != nil {
+// confirm takes a commit off the timeline if its instant was rolled back or archived between the last check and its
+// publication. Its files are left alone: either the successor has removed them, or they count.
+func (c *commit) confirm(ctx context.Context, ours instant) error {
+	if found, err := c.exists(ctx, metaFolder+"/"+ours.file(inflight)); err != nil || found {
 		return err
 	}
-	return file.Close()
+	return errors.Join(rolledBack(ours), c.store.Remove(context.WithoutCancel(ctx), c.path(metaFolder, c.file(""))))
 }
 
 // loseRace explains why a compaction's commit was there already. That can also be our own, if an answer was lost.

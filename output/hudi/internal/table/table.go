@@ -71,6 +71,8 @@ type Table struct {
 	evolved    string
 	unplanned  int
 	opened     time.Time
+	// late are the instants that Open left out of the timeline, until Recover removes them.
+	late []instant
 	view
 }
 
@@ -91,7 +93,7 @@ func Open(ctx context.Context, store storage.Store, folder string, settings Sett
 			" in "+propertiesFile+" and delete the folder "+metaFolder+"/"+metadataTable+".",
 			"the table has a metadata table, through which readers would miss new files")
 	}
-	for _, load := range []func(context.Context) error{t.loadExtras, t.loadPlans, t.loadReplacements} {
+	for _, load := range []func(context.Context) error{t.setLateAside, t.loadExtras, t.loadPlans, t.loadReplacements} {
 		if err := load(ctx); errors.Is(err, fs.ErrNotExist) {
 			return nil, errors.New("the timeline changed while it was read")
 		} else if err != nil {

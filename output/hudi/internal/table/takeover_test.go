@@ -15,6 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/driftless-cdc/driftless/cdc/halt"
 	"github.com/driftless-cdc/driftless/output/hudi/internal/format"
 	"github.com/driftless-cdc/driftless/output/hudi/internal/storage"
 )
@@ -149,18 +150,42 @@ type takeover struct {
 	inline    bool
 	successor string
 	fate      fate
-	// hours is 1 if the frozen writer's instants precede its successor's, and 3 if they follow.
+	// hours is 1 if the frozen writer's plan precedes its successor's instants, and 3 if it follows them.
 	hours int
+}
+
+func startingTable(t *testing.T) *memory {
+	store := &memory{files: map[string][]byte{}}
+	d := Definition{Type: MergeOnRead, Layout: format.Layout{Version: 6}}
+	d.Key, d.Buckets, d.CDC = []string{"n"}, 3, true
+	require.NoError(t, Create(t.Context(), store, "db/t", d, takeoverSchema, time.UTC))
+	require.NoError(t, newWriter(t, store, true, 0).write("first", 0, 1).err)
+	return store
+}
+
+func TestAPlanThatIsOnTimeOutlivesARestart(t *testing.T) {
+	store := startingTable(t)
+	require.NoError(t, newWriter(t, store, false, 1).write("a", 0, 1).compactAll().write("b", 2).err)
+	require.True(t, newWriter(t, store, false, 2).claim().CompactionPending())
+}
+
+func TestAStartedPlanThatIsOlderThanItsGroupHalts(t *testing.T) {
+	store := startingTable(t)
+	require.NoError(t, newWriter(t, store, true, 1).write("a", 0).err)
+	overtaken := store.clone()
+	planner := newWriter(t, overtaken, false, 2).compactAll()
+	require.NoError(t, planner.advance(t.Context(), planner.timeline.instants[2], inflight, nil))
+	require.NoError(t, newWriter(t, store, true, 3).compactAll().err)
+	maps.Copy(store.files, overtaken.files)
+
+	err := newWriter(t, store, true, 4).claim().err
+	require.True(t, halt.Is(err), err)
+	require.ErrorContains(t, err, "is older than the files")
 }
 
 // A writer is frozen at each step of recovering, committing and compacting, and wakes after its successor has written.
 func TestTakeoverAtEveryStep(t *testing.T) {
-	start := &memory{files: map[string][]byte{}}
-	d := Definition{Type: MergeOnRead, Layout: format.Layout{Version: 6}}
-	d.Key, d.Buckets, d.CDC = []string{"n"}, 3, true
-	require.NoError(t, Create(t.Context(), start, "db/t", d, takeoverSchema, time.UTC))
-	require.NoError(t, newWriter(t, start, true, 0).write("first", 0, 1).err)
-
+	start := startingTable(t)
 	for mode, inline := range map[string]bool{"inline": true, "schedule": false} {
 		for successor := range successors {
 			for _, fate := range []fate{goesOn, stumbles, dies} {
@@ -197,14 +222,16 @@ func (k takeover) run(t *testing.T, store *memory, step int, frozen *bool) {
 	var left *memory
 	var takeoverErr error
 	f := &freezing{Store: store, fate: k.fate, left: -1}
-	stale, next := newWriter(t, f, k.inline, k.hours), newWriter(t, store, k.inline, 2)
+	stale, next := newWriter(t, f, k.inline, 1), newWriter(t, store, k.inline, 2)
 	f.left, f.meanwhile = step, func() {
 		if next.Table, takeoverErr = Open(t.Context(), store, "db/t", next.settings); takeoverErr == nil {
 			takeoverErr = successors[k.successor](next.claim()).err
 		}
 		left = store.clone()
 	}
-	stale.claim().write("frozen", 0, 1).compactAll()
+	stale.claim().write("frozen", 0, 1)
+	stale.settings.Zone = time.FixedZone("", k.hours*3600)
+	stale.compactAll()
 	if *frozen = f.at != ""; !*frozen {
 		require.NoError(t, stale.err)
 		return
@@ -221,13 +248,17 @@ func (k takeover) run(t *testing.T, store *memory, step int, frozen *bool) {
 	}
 	want := contentOf(t, newWriter(t, left, true, 4), f.at)
 	require.Subset(t, want.keys, []string{"first0", "first1"}, f.at)
-	if k.fate == dies && strings.Contains(f.at, ".log.") || k.fate == dies && strings.HasSuffix(f.at, ".parquet") {
+	if k.fate == dies && (strings.HasPrefix(f.at, "create") || strings.HasPrefix(f.at, "publish") && strings.Contains(f.at, ".log.")) {
 		return // Nothing tells such a file from one of an archived commit.
 	}
 	last := newWriter(t, store, true, 4)
 	require.Equal(t, want, contentOf(t, last, f.at), "frozen at %s", f.at)
 
-	require.NoError(t, last.do(last.Recover).err, f.at)
+	if last.do(last.Recover); k.fate == dies && strings.HasPrefix(f.at, "publish") && strings.HasSuffix(f.at, actionDelta+requested) {
+		require.ErrorIs(t, last.err, errOtherWriter, "an instant that is only requested could be another engine's")
+		return
+	}
+	require.NoError(t, last.err, f.at)
 	requirePlansWhole(t, store, f.at)
 	require.NoError(t, last.claim().write("y", 0).write("z", 0).trim().err, f.at)
 	require.ElementsMatch(t, append(want.keys, "y0", "z0"), contentOf(t, newWriter(t, store, true, 4), f.at).keys, f.at)

@@ -49,6 +49,8 @@ func (i instant) file(state string) string {
 	return i.time + "." + i.action + state
 }
 
+func (i instant) has(state string) bool { return slices.Contains(i.files, i.file(state)) }
+
 // timeline is the content of the meta folder, oldest instant first.
 type timeline struct {
 	instants         []instant
@@ -85,6 +87,10 @@ func (l *timeline) add(file string) {
 	if i.files = append(i.files, file); !i.completed {
 		i.action, i.completed = cmp.Or(parts[2], actionCommit), parts[3] == ""
 	}
+}
+
+func (l *timeline) drop(i instant) {
+	l.instants = slices.DeleteFunc(l.instants, func(other instant) bool { return other.time == i.time })
 }
 
 func (l *timeline) find(at string) (int, bool) {
@@ -179,6 +185,6 @@ func (t *Table) forget(ctx context.Context, i instant) error {
 			}
 		}
 	}
-	t.timeline.instants = slices.DeleteFunc(t.timeline.instants, func(other instant) bool { return other.time == i.time })
+	t.timeline.drop(i)
 	return nil
 }

@@ -131,19 +131,24 @@ func (t *Table) loadPlans(ctx context.Context) error {
 		if i.action != actionCompaction {
 			continue
 		}
-		file, err := t.readFile(ctx, metaFolder+"/"+i.file(requested))
+		operations, err := t.readPlan(ctx, i)
 		if err != nil {
 			return err
-		}
-		operations, err := format.DecodePlan(file)
-		if err != nil {
-			return blame(i.file(requested), err)
 		}
 		for _, op := range operations {
 			t.planned[groupID{op.Partition, op.FileID}] = i.time
 		}
 	}
 	return nil
+}
+
+func (t *Table) readPlan(ctx context.Context, i instant) ([]format.Operation, error) {
+	file, err := t.readFile(ctx, metaFolder+"/"+i.file(requested))
+	if err != nil {
+		return nil, err
+	}
+	operations, err := format.DecodePlan(file)
+	return operations, blame(i.file(requested), err)
 }
 
 func (t *Table) loadReplacements(ctx context.Context) error {
@@ -199,7 +204,12 @@ func (t *Table) partition(ctx context.Context, name string) (*partition, error) 
 		}
 	}
 	for _, g := range p.groups {
-		if plan := t.plan(g); plan != "" {
+		switch plan := t.plan(g); {
+		case plan == "":
+		case plan < g.newest().instant:
+			return nil, halt.New(RemedyRecreate, "the pending compaction %s is older than the files of %s in group %s, so readers would miss what is written next",
+				plan, g.newest().instant, path.Join(name, g.id))
+		default:
 			g.slice(plan)
 		}
 	}
