@@ -31,6 +31,8 @@ var settings = url.Values{
 	"async_insert": {"0"}, "insert_deduplicate": {"0"}, "input_format_skip_unknown_fields": {"0"},
 	"input_format_with_names_use_header": {"1"}, "input_format_with_types_use_header": {"1"}, "input_format_defaults_for_omitted_fields": {"1"},
 	"mutations_sync": {"2"}, "alter_sync": {"2"},
+	// Otherwise an OPTIMIZE that cannot merge, as on a full disk, would succeed and leave the old versions.
+	"optimize_throw_if_noop": {"1"},
 	// Otherwise an error could follow the status 200, and pass for a row.
 	"wait_end_of_query": {"1"},
 }

@@ -33,11 +33,11 @@ const (
 
 // curable lists the codes of the faults that pass with time.
 var curable = slices.Concat(
-	[]int{3, 23, 24, 32, 33, 95, 96, 209, 210, 279, 1000},                  // the connection broke, or a body was cut short
-	[]int{159, 160, 173, 201, 202, 203, 241, 252, 439, 473, 565, 692, 745}, // too slow or too busy: memory, parts, mutations, quotas
-	[]int{74, 75, 76, 243, 425, 499, 500},                                  // disks and object stores
-	[]int{236, 384, 394, 735},                                              // cancelled, as by a shutdown
-	[]int{225, 242, 244, 254, 265, 285, 286, 289, 319, 517, 667, 716, 999}, // replicas and their keeper
+	[]int{3, 23, 24, 32, 33, 95, 96, 209, 210, 279, 1000},                       // the connection broke, or a body was cut short
+	[]int{159, 160, 173, 201, 202, 203, 241, 252, 388, 439, 473, 565, 692, 745}, // too slow or too busy: memory, parts, mutations, quotas
+	[]int{74, 75, 76, 243, 425, 499, 500},                                       // disks and object stores
+	[]int{236, 384, 394, 735},                                                   // cancelled, as by a shutdown
+	[]int{225, 242, 244, 254, 265, 285, 286, 289, 319, 517, 667, 716, 999},      // replicas and their keeper
 )
 
 // serverError is the server's refusal of a statement.

@@ -193,7 +193,7 @@ func TestAdoptedRows(t *testing.T) {
 			r.exec("INSERT INTO " + r.storage + " (id, a, _cdc_version) SELECT " + values)
 		}
 		x := r.define("t", integer, integer)
-		found := x.change(cdc.Change{Kind: cdc.Create}, x.Defined)
+		found := x.discovery()
 		r.requireHalt(found, "_cdc_version is so high")
 		r.exec("DELETE FROM " + r.storage + " WHERE id = 4")
 		r.restart()

@@ -212,10 +212,35 @@ func (s *session) Remove(ctx context.Context, b *output.Binding, below cdc.Posit
 	if err == nil && s.settings.Overwrite {
 		err = s.endDisputes(ctx, b, below)
 	}
+	if err == nil {
+		err = s.dropCoveredRows(ctx, b, where)
+	}
 	if err != nil {
 		return err
 	}
 	return s.removeWhere(ctx, name, where)
+}
+
+// dropCoveredRows comes before some of an origin's rows are removed. Those and their tombstones may
+// cover rows that are not the origin's, such as one that was loaded by hand, which would show again.
+func (t *target) dropCoveredRows(ctx context.Context, b *output.Binding, where string) error {
+	// Soft deletes remove nothing, and under Overwrite every removal collapses the table.
+	if t.traits.Collapse == "" || t.settings.SoftDeletes || t.settings.Overwrite {
+		return nil
+	}
+	name := b.Written()
+	table, err := t.describe(ctx, name)
+	if table == nil || table.InKey(output.OriginColumn) {
+		return err
+	}
+	// A collapse rewrites the whole table, so it needs rows of both kinds.
+	others := fmt.Sprintf("coalesce(%s, '') <> %s", output.OriginColumn, t.label(b.Origin.ID))
+	for _, condition := range []string{where, others} {
+		if found, err := t.hasRows(ctx, name, condition); err != nil || !found {
+			return err
+		}
+	}
+	return t.exec(ctx, name, fmt.Sprintf(t.traits.Collapse, t.store.Quote(name)))
 }
 
 func (t *target) awaitLoads(ctx context.Context, table schema.Name) error {
