@@ -17,7 +17,7 @@ type product struct {
 	autoBuckets            string
 	renameColumn, exchange string
 	// settings have a follower read what its leader has, and a statement wait until its rows can be seen.
-	// A cluster that lacks one does without.
+	// A cluster that refuses one halts the pipeline, but see [isDispensable].
 	settings []string
 	// nodeLists are the statements that list the nodes.
 	nodeLists []string
@@ -64,7 +64,7 @@ var starRocks = &product{
 	name: "StarRocks", model: "PRIMARY KEY",
 	renameColumn: "ALTER TABLE %s RENAME COLUMN %s TO %s", exchange: "ALTER TABLE %[1]s SWAP WITH %[3]s",
 	settings: []string{
-		"forward_to_leader = true", "follower_query_forward_mode = 'leader'", "transaction_visible_wait_timeout = 3600", "insert_timeout = 259200",
+		"forward_to_leader = true", "follower_query_forward_mode = 'leader'", "tx_visible_wait_timeout = 3600", "insert_timeout = 259200",
 	},
 	nodeLists: []string{"SHOW FRONTENDS", "SHOW BACKENDS", "SHOW COMPUTE NODES"},
 

@@ -4,13 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/driftless-cdc/driftless/cdc/halt"
 	"github.com/driftless-cdc/driftless/internal/wire/password"
 	"github.com/driftless-cdc/driftless/internal/wire/stall"
 )
@@ -54,11 +55,30 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, fmt.Errorf("connect to %s: %w", c.config.Addr, err)
 	}
 	for _, setting := range c.settings {
-		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET "+setting, nil); err != nil && codeOf(err) == 0 {
-			return nil, errors.Join(err, conn.Close())
+		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET "+setting, nil); err != nil && !isDispensable(setting, err) {
+			_ = conn.Close() // The setting's error says more.
+			if codeOf(err) == 0 {
+				return nil, err
+			}
+			return nil, halt.New("Use a version of the cluster, and a user, that can set this variable, and restart.",
+				"the cluster refuses `SET %s`, without which rows could be wrong or missing: %w", setting, err)
 		}
 	}
 	return conn, nil
+}
+
+// isDispensable reports whether a session that failed to get a setting still reads and writes the right rows.
+func isDispensable(setting string, err error) bool {
+	if codeOf(err) == 0 {
+		return false
+	}
+	switch variable, _, _ := strings.Cut(setting, " "); variable {
+	case "query_timeout", "insert_timeout", "enable_unicode_name_support": // A statement that needs one fails.
+		return true
+	case "enable_unique_key_partial_update", "group_commit": // They turn off what such a cluster does not have.
+		return strings.Contains(err.Error(), "Unknown system variable")
+	}
+	return false
 }
 
 func (s *store) Query(ctx context.Context, query string, visit func([][]byte) error) error {

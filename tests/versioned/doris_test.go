@@ -216,6 +216,36 @@ func TestClusterLogin(t *testing.T) {
 	})
 }
 
+func TestClusterRefusesASetting(t *testing.T) {
+	const unknown, forbidden = "Unknown system variable", "The variable cannot be set"
+	onSimulators(t, func(r *rig, cluster *doris.Cluster) {
+		x := r.create(integer)
+		refuse := func(variable, message string) {
+			cluster.Inject(doris.Faults{RefuseVariable: variable, Message: message})
+			r.restart()
+		}
+		needed := map[string][]string{
+			"cdc_doris":     {"enable_strong_consistency_read", "insert_visible_timeout_ms"},
+			"cdc_starrocks": {"forward_to_leader", "follower_query_forward_mode", "tx_visible_wait_timeout"},
+		}[r.plugin]
+		for _, variable := range append(needed, "sql_select_limit", "enable_insert_strict") {
+			refuse(variable, unknown)
+			r.requireHalt(x.insert("1"), "SET "+variable, unknown)
+		}
+		if r.plugin == "cdc_doris" {
+			refuse("group_commit", forbidden)
+			r.requireHalt(x.insert("1"), "SET group_commit", forbidden)
+		}
+		r.requireRows("id")
+
+		refuse("group_commit", unknown)
+		r.send(x.insert("2"))
+		refuse("query_timeout", forbidden)
+		r.send(x.insert("3"))
+		r.requireRows("id", "2", "3")
+	})
+}
+
 func TestClusterSchemaJobs(t *testing.T) {
 	onSimulators(t, func(r *rig, cluster *doris.Cluster) {
 		x := r.create(integer, integer)

@@ -57,6 +57,8 @@ type database struct {
 type Faults struct {
 	// FailLoad has the next load into a table fail with Message.
 	FailLoad, Message string
+	// RefuseVariable has every SET of a session variable fail with Message.
+	RefuseVariable string
 	// FilterRow has it succeed without its last row, and DelayLoad has it become visible only after a few inquiries.
 	FilterRow, DelayLoad string
 	// CancelJob has the next schema change of a table end as CANCELLED.

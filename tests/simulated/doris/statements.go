@@ -68,7 +68,7 @@ func (s *session) parser(statement string) *minisql.Parser {
 var variables = map[Product]string{
 	Doris: "sql_mode time_zone sql_select_limit query_timeout insert_timeout enable_insert_strict enable_strong_consistency_read insert_visible_timeout_ms " +
 		"enable_unicode_name_support enable_unique_key_partial_update group_commit",
-	StarRocks: "sql_mode time_zone sql_select_limit query_timeout insert_timeout enable_insert_strict forward_to_leader follower_query_forward_mode transaction_visible_wait_timeout",
+	StarRocks: "sql_mode time_zone sql_select_limit query_timeout insert_timeout enable_insert_strict forward_to_leader follower_query_forward_mode tx_visible_wait_timeout",
 }
 
 func (s *session) run(statement string) (result minisql.Relation, err error) {
@@ -80,6 +80,8 @@ func (s *session) run(statement string) (result minisql.Relation, err error) {
 	case p.Accept("SET"):
 		if name := p.Name(); !slices.Contains(strings.Fields(variables[s.product]), name) {
 			minisql.Fail("Unknown system variable '%s'", name)
+		} else if name == s.faults.RefuseVariable {
+			minisql.Fail("%s", s.faults.Message)
 		}
 		p.Expect("=")
 		p.Constant()
