@@ -80,7 +80,7 @@ func (c *columnarTarget) query(ctx context.Context, source compare.Database, que
 
 // exec runs one of a script's statements on the target.
 func (c *columnarTarget) exec(ctx context.Context, statement string) error {
-	if statement = strings.TrimSuffix(statement, " CASCADE"); !strings.HasPrefix(statement, "DROP ") && !strings.Contains(statement, " WHERE ") {
+	if statement = strings.TrimSuffix(strings.TrimSpace(statement), " CASCADE"); !strings.HasPrefix(statement, "DROP ") && !strings.Contains(statement, " WHERE ") {
 		statement += " WHERE 1 = 1"
 	}
 	_, err := c.run(ctx, respelled(statement, c.respellings))

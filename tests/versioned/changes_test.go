@@ -1,6 +1,7 @@
 package versioned
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -69,5 +70,37 @@ func TestNamesStayText(t *testing.T) {
 		r.requireRows("`the key`, `order`, _cdc_position_, `名称`", "1|d|b|c")
 		r.send(x.truncation())
 		r.requireRows("`order`")
+	})
+}
+
+// The names differ only beyond the length at which Doris cuts them.
+func TestLongNamesStayApart(t *testing.T) {
+	onEach(t, func(r *rig) {
+		for _, last := range []string{"1", "2"} {
+			x := r.define(last, integer, integer, integer)
+			x.Table.Name.Table = strings.Repeat("t", 70) + last
+			x.Table.Columns[1].Name, x.Table.Columns[2].Name = strings.Repeat("c", 260)+"a", strings.Repeat("c", 260)+"b"
+			r.send(x.creation())
+			r.send(x.insert("7", last, "0"))
+			r.restart()
+			r.send(x.update("7", "", "9"))
+		}
+		var rows []string
+		for _, name := range r.exec("SHOW TABLES FROM $db") {
+			if strings.HasSuffix(name, "__data") {
+				continue
+			}
+			var columns []string
+			for _, line := range r.exec("DESC $db." + name) {
+				if column, _, _ := strings.Cut(line, "|"); strings.HasPrefix(column, "ccc") {
+					columns = append(columns, column)
+				}
+			}
+			require.Len(r, columns, 2)
+			for _, column := range columns {
+				rows = append(rows, r.exec("SELECT "+column+" FROM $db."+name)...)
+			}
+		}
+		require.ElementsMatch(r, []string{"1", "9", "2", "9"}, rows)
 	})
 }

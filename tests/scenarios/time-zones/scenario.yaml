@@ -1,5 +1,5 @@
 # https://github.com/datazip-inc/olake/issues/811
-# The source, the writer's session, the pipeline and the target are each in another zone.
+# The source, the writer's session, the pipeline and the target are each in another zone. Only a target like PostgreSQL gets a zone for one database.
 server: {flags: ["--default-time-zone=-05:00"]}
 env: {TZ: Europe/Berlin}
 expect:
