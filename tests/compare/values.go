@@ -59,6 +59,8 @@ func (k kind) canonical(value string) string {
 		if doc, ok := canonicalJSON(value); ok {
 			return doc
 		}
+	case unknown("time"): // As text, a time of day has all the digits of its scale.
+		value = trimFraction(value)
 	case binary, date:
 		return value
 	}

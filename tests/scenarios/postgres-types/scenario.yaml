@@ -2,9 +2,6 @@
 sources: [postgres-18, postgres-10]
 skip:
   hudi: "Hudi's dates cannot hold infinity, so that halts"
-  clickhouse: &columnar its dates cannot hold infinity, so that halts
-  doris: *columnar
-  starrocks: *columnar
 env: {TZ: Europe/Berlin}
 expect:
   - query: >

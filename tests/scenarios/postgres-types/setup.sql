@@ -10,6 +10,11 @@ CREATE DOMAIN price AS numeric(6,2) CHECK (VALUE > 0);
 CREATE TABLE numbers (id int PRIMARY KEY, s smallint, b bigint, n numeric, r real, d float8, m money, o oid, p price, yes bool);
 INSERT INTO numbers VALUES (1, -32768, 9223372036854775807, 1e-40, 0.1, 0.1234567890123456789, -1234567.89, 4294967295, 1.5, true),
   (2, 0, 0, 'NaN', 'NaN', '-Infinity', 0, 0, NULL, false), (3, NULL, NULL, 1e200, 'Infinity', 1e-300, NULL, NULL, NULL, NULL);
+-- These targets halt at a float that is not finite. MySQL's decimals are finite too, with 35 digits before the point and 30 after it.
+--! only target mysql doris starrocks
+UPDATE numbers SET r = 3.4028235e38, d = CASE id WHEN 2 THEN -1.7976931348623157e308 ELSE d END WHERE id > 1;
+--! only target mysql
+UPDATE numbers SET n = CASE id WHEN 1 THEN 1e-30 WHEN 2 THEN 0 ELSE 1e35 - 1e-30 END;
 
 CREATE TABLE times (id int PRIMARY KEY, d date, t time(3), z timetz, w timestamp(0), i timestamptz, span interval, months interval year to month);
 INSERT INTO times VALUES (1, '2024-02-29', '24:00', '12:00:00.5+05:45', '2024-01-31 12:00', '1883-01-01 12:00:00.12+00', '-1 month 2 days -00:00:00.000001', '1-2'),
@@ -19,6 +24,11 @@ INSERT INTO times VALUES (1, '2024-02-29', '24:00', '12:00:00.5+05:45', '2024-01
 -- Hudi's dates are finite, and its time stamps end in the year 294247.
 --! only target hudi
 DELETE FROM times WHERE id IN (2, 4);
+-- These targets hold the years 1 to 9999.
+--! only target mysql clickhouse doris starrocks
+UPDATE times SET d = '0001-01-01', w = '0001-01-01 00:00', i = '0001-01-01 00:00:00.000001+00' WHERE id = 3;
+--! only target mysql clickhouse doris starrocks
+UPDATE times SET d = '9999-12-31', w = '9999-12-31 23:59:59', i = '9999-12-31 23:59:59.999999+00' WHERE id IN (2, 4);
 
 CREATE TABLE others (
   id int PRIMARY KEY, padded char(5), bits bit(3), more varbit, doc json, grid int[], span int4range, tree jsonb, data bytea, u uuid, host inet, net cidr,
