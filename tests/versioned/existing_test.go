@@ -64,7 +64,11 @@ func TestClickHouseUncoversNoOldRow(t *testing.T) {
 			r.send(x.delete("2"))
 			r.requireRows("id, a", "1|11", "3|30")
 			require.Len(t, r.exec("SELECT id FROM "+r.storage+" WHERE _cdc_version = 0"), 3, "no parts have merged")
-			r.send(c.removal(x))
+			removal := c.removal(x)
+			r.cutBefore("DELETE WHERE") // The second attempt finds a table with nothing left to merge.
+			r.requireRetried(removal)
+			r.restart()
+			r.send(removal)
 			r.requireRows("id, a", "3|30")
 		})
 	}
