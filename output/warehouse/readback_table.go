@@ -43,6 +43,15 @@ type storedColumn struct {
 	known      bool
 }
 
+// spell returns the canonical text, in the buffer unless it is large and needs no change.
+func (c *storedColumn) spell(buffer *[]byte, text []byte) []byte {
+	if len(text) >= row.Large && c.Type.Base == dialect.Text {
+		return text
+	}
+	*buffer = c.canonical((*buffer)[:0], text)
+	return *buffer
+}
+
 // newColumn takes a type for the case that the column is gone.
 func (t *storedTable) newColumn(name string, otherwise dialect.Type) storedColumn {
 	c := storedColumn{Type: otherwise, expression: "NULL::text"}
@@ -71,8 +80,7 @@ func (t *storedTable) Expect(origin, column int, v row.Value) output.Cell {
 	if datum.Null {
 		return output.Cell{Null: true}
 	}
-	t.expected = t.columns[t.layout.Places[origin][column]].canonical(t.expected[:0], datum.Data)
-	return output.Cell{Text: t.expected}
+	return output.Cell{Text: t.columns[t.layout.Places[origin][column]].spell(&t.expected, datum.Data)}
 }
 
 func (t *storedTable) Scan(ctx context.Context, keys [][]output.Cell, visit func(*output.StoredRow) error) error {
@@ -133,7 +141,7 @@ func (t *storedTable) keyLiteral(key []output.Cell) string {
 
 // decoder returns the function that takes the query's rows.
 func (t *storedTable) decoder(visit func(*output.StoredRow) error) func([][]byte) error {
-	stored := output.StoredRow{Cells: make([]output.Cell, len(t.columns))}
+	stored, buffers := output.StoredRow{Cells: make([]output.Cell, len(t.columns))}, make([][]byte, len(t.columns))
 	return func(values [][]byte) error {
 		for i := range t.columns {
 			column, cell, text := &t.columns[i], &stored.Cells[i], values[i]
@@ -147,12 +155,12 @@ func (t *storedTable) decoder(visit func(*output.StoredRow) error) func([][]byte
 				}
 				text = text[:size]
 			}
-			cell.Text = column.canonical(cell.Text[:0], text)
+			cell.Text = column.spell(&buffers[i], text)
 		}
 		stored.Origin, stored.Position = t.owners.Of(values[len(t.columns)]), values[len(t.columns)+1]
 		err := visit(&stored)
 		for i := range stored.Cells {
-			stored.Cells[i].Text = row.Reuse(stored.Cells[i].Text)
+			stored.Cells[i].Text, buffers[i] = nil, row.Reuse(buffers[i])
 		}
 		return err
 	}
