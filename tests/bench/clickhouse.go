@@ -26,19 +26,24 @@ func (r *rig) startClickHouse(ctx context.Context) (*servers.ClickHouse, error) 
 	return server, err
 }
 
-func enterClickHouse(ctx context.Context, t *trial) (attempt, error) {
-	server, err := t.startClickHouse(ctx)
-	if err != nil {
-		return nil, err
+// largeLoads is the input's settings that the manual advises for a backlog.
+const largeLoads = "buffer_bytes: 100663296, batch_bytes: 12582912"
+
+func enterClickHouse(input string) func(context.Context, *trial) (attempt, error) {
+	return func(ctx context.Context, t *trial) (attempt, error) {
+		server, err := t.startClickHouse(ctx)
+		if err != nil {
+			return nil, err
+		}
+		m, err := t.newMirror(input, fmt.Sprintf("cdc_clickhouse: {url: %q}", server.URL))
+		if err != nil {
+			return nil, err
+		}
+		return m.enter(ctx, t, func(ctx context.Context) error {
+			defer server.Stop() // Its merges would slow the next run.
+			return compare.Equal(ctx, t.engine.reader(t.source.DB), compare.ClickHouse(server.Query, schema), schema, compare.Options{})
+		})
 	}
-	m, err := t.newMirror("", fmt.Sprintf("cdc_clickhouse: {url: %q}", server.URL))
-	if err != nil {
-		return nil, err
-	}
-	return m.enter(ctx, t, func(ctx context.Context) error {
-		defer server.Stop() // Its merges would slow the next run.
-		return compare.Equal(ctx, t.engine.reader(t.source.DB), compare.ClickHouse(server.Query, schema), schema, compare.Options{})
-	})
 }
 
 // enterRowBinary times one insert, from memory into a ReplacingMergeTree with the same key and as durable.
