@@ -156,11 +156,15 @@ type takeover struct {
 
 func startingTable(t *testing.T) *memory {
 	store := &memory{files: map[string][]byte{}}
+	createTakeoverTable(t, store)
+	return store
+}
+
+func createTakeoverTable(t *testing.T, store storage.Store) {
 	d := Definition{Type: MergeOnRead, Layout: format.Layout{Version: 6}}
 	d.Key, d.Buckets, d.CDC = []string{"n"}, 3, true
 	require.NoError(t, Create(t.Context(), store, "db/t", d, takeoverSchema, time.UTC))
 	require.NoError(t, newWriter(t, store, true, 0).write("first", 0, 1).err)
-	return store
 }
 
 func TestAPlanThatIsOnTimeOutlivesARestart(t *testing.T) {
@@ -183,6 +187,9 @@ func TestAStartedPlanThatIsOlderThanItsGroupHalts(t *testing.T) {
 	require.ErrorContains(t, err, "is older than the files")
 }
 
+// crashSteps reaches from a commit's first operation into the compaction after it.
+const crashSteps = 9
+
 // A writer is frozen at each step of recovering, committing and compacting, and wakes after its successor has written.
 func TestTakeoverAtEveryStep(t *testing.T) {
 	start := startingTable(t)
@@ -199,7 +206,7 @@ func TestTakeoverAtEveryStep(t *testing.T) {
 			}
 		}
 	}
-	for _, steps := range []int64{1, 4, 7, 8} { // They decide what the frozen writer finds unfinished.
+	for steps := range int64(crashSteps) { // They decide what the frozen writer finds unfinished.
 		t.Run(fmt.Sprint("after a crash at step ", steps), func(t *testing.T) {
 			t.Parallel()
 			store := start.clone()
@@ -209,6 +216,62 @@ func TestTakeoverAtEveryStep(t *testing.T) {
 			takeover{true, "writes", goesOn, 1}.atEveryStep(t, store)
 		})
 	}
+}
+
+// In a folder, a writer has drafts too. Nothing is cleaned here, so every data file must be some commit's.
+func TestATakeoverInAFolderLeavesOnlyCommittedFiles(t *testing.T) {
+	for crashAfter := range int64(crashSteps) {
+		t.Run(fmt.Sprint("after a crash at step ", crashAfter), func(t *testing.T) {
+			t.Parallel()
+			for step, frozen := 0, true; frozen; step++ {
+				frozen = takeOverInFolder(t, crashAfter, step)
+			}
+		})
+	}
+}
+
+func takeOverInFolder(t *testing.T, crashAfter int64, step int) (frozen bool) {
+	open := func(store storage.Store, hours int) *writer {
+		w := newWriter(t, store, true, hours)
+		w.settings.RetainCommits, w.settings.MinInstants, w.settings.MaxInstants = 100, 100, 200
+		return w
+	}
+	folder, err := storage.NewLocal(t.TempDir())
+	require.NoError(t, err)
+	createTakeoverTable(t, folder)
+	crashed := &crashing{Store: folder}
+	crashed.left.Store(crashAfter)
+	open(crashed, 0).write("crashed", 0).compactAll()
+
+	f := &freezing{Store: folder, fate: goesOn, left: -1}
+	stale := open(f, 1)
+	f.left, f.meanwhile = step, func() { require.NoError(t, open(folder, 2).claim().write("successor", 0).err) }
+	stale.claim().write("frozen", 0).compactAll()
+
+	at, last := fmt.Sprintf("frozen at step %d, %s", step, f.at), open(folder, 3).claim()
+	require.NoError(t, last.err, at)
+	requireFilesAsCommitted(t, last.Table, at)
+	keys := contentOf(t, last, at).keys
+	require.Contains(t, keys, "first0", at)
+	require.Equal(t, f.at != "", slices.Contains(keys, "successor0"), at)
+	return f.at != ""
+}
+
+func requireFilesAsCommitted(t *testing.T, table *Table, at string) {
+	var committed, stored []string
+	for _, i := range table.timeline.commits() {
+		commit, err := table.readCommit(t.Context(), i.file(""))
+		require.NoError(t, err)
+		for _, stat := range commit.Stats[""] {
+			committed = append(committed, stat.Path)
+		}
+	}
+	files, _, err := table.listFiles(t.Context(), "")
+	require.NoError(t, err)
+	for _, file := range files {
+		stored = append(stored, file.name)
+	}
+	require.ElementsMatch(t, committed, stored, at)
 }
 
 func (k takeover) atEveryStep(t *testing.T, start *memory) {
