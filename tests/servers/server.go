@@ -1,9 +1,7 @@
 // Package servers provides real database servers to tests, the demo and the benchmark.
 //
-// A server comes from the first of these that has it: a DSN in the environment,
-// programs on PATH, conda-forge, Debian's packages. What is downloaded goes into
-// a cache folder; nothing is installed on the system and root is not needed.
-// A started server listens on loopback and dies with the process that started it.
+// docs/testing.md says where a server comes from. Nothing is installed on the system,
+// and root is not needed.
 //
 // Tests use [Shared] or [Private], and [Main] in TestMain. Programs use [Start].
 package servers
