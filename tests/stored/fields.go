@@ -12,24 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// notInFirstEdition names the formats that edition 1 lacks. Only these may be without a list of fields.
-var notInFirstEdition = []string{
-	"applier-bookmark",
-	"hudi-deleted-rows",
-	"input-bookmark",
-	"kafka-acknowledged",
-	"mongodb-cursor",
-	"unfinished-change",
-	"verified",
-	"versioned-binding",
-	"versioned-dispute",
-	"versioned-extent",
-	"versioned-fence",
-	"versioned-lock",
-	"versioned-removal",
-	"versioned-sequence",
-}
-
 // RequireFields requires that T still has every JSON field that an edition lists
 // for it, with the same kind of value. That covers the fields which only a rare
 // state fills, and which no stored pipeline therefore has.
@@ -41,9 +23,7 @@ func RequireFields[T any](t *testing.T, name string) {
 	}
 	lists, err := filepath.Glob(filepath.Join(testdata(), "*", "fields", name+".txt"))
 	require.NoError(t, err)
-	if !slices.Contains(notInFirstEdition, name) {
-		require.NotEmpty(t, lists, "no edition has the fields of %s; correct the name, or add a new format to notInFirstEdition", name)
-	}
+	require.NotEmpty(t, lists, "no edition has the fields of %s; correct the name, or add an edition with make stored", name)
 	require.NotEqual(t, []string{" opaque"}, current, "%s has no JSON fields", name)
 	for _, list := range lists {
 		lost := slices.DeleteFunc(strings.Split(strings.TrimSpace(string(read(t, list))), "\n"), func(field string) bool {

@@ -82,7 +82,10 @@ func resumesThroughKafka(t *testing.T, edition string, from source) {
 	kafka := newBroker(t)
 	capture := restoreFolder(t, edition, "mysql-to-kafka", from.env, kafka.env)
 	topics := decode[[]topic](t, read(t, capture.dir, topicsFile))
-	kafka.restore(topics)
+	ids := kafka.restore(topics)
+	if len(ids) > 0 {
+		replaceInCheckpoint(capture, ids)
+	}
 	require.Empty(t, newCopies(capture.catchUp()))
 	equal := func(target warehouse) error {
 		return compare.Equal(t.Context(), compare.MySQL(from.db), compare.Postgres(target.db), "shop", ordersAndPrices)
@@ -97,6 +100,8 @@ func resumesThroughKafka(t *testing.T, edition string, from source) {
 		kafka.produce(findRecord(t, topics, text))
 	}
 	applier := restoreFolder(t, edition, "kafka-to-warehouse", kafka.env)
+	dump := strings.NewReplacer(ids...).Replace(string(read(t, applier.dir, warehouseFile)))
+	require.NoError(t, os.WriteFile(filepath.Join(applier.dir, warehouseFile), []byte(dump), 0o600))
 	target := restoreWarehouse(t, applier)
 	order := query(t, target.db, untouched)
 	applier.catchUp()

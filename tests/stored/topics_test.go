@@ -1,7 +1,13 @@
 package stored
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +27,7 @@ const (
 // topic has its partitions in order.
 type topic struct {
 	Name       string      `json:"name"`
+	ID         string      `json:"id,omitempty"`
 	Partitions []partition `json:"partitions"`
 }
 
@@ -70,22 +77,52 @@ func (b broker) dump() (topics []topic) {
 			}
 			partitions[r.Partition].Records = append(partitions[r.Partition].Records, kept)
 		}))
-		topics = append(topics, topic{detail.Topic, partitions})
+		topics = append(topics, topic{detail.Topic, detail.ID.String(), partitions})
 	}
 	return topics
 }
 
-func (b broker) restore(topics []topic) {
+// restore returns each stored topic id followed by the new one, since no client can choose a topic's id.
+func (b broker) restore(topics []topic) (ids []string) {
 	for _, topic := range topics {
-		_, err := b.Admin.CreateTopic(b.t.Context(), int32(len(topic.Partitions)), 1, map[string]*string{"cleanup.policy": new("compact")}, topic.Name)
+		created, err := b.Admin.CreateTopic(b.t.Context(), int32(len(topic.Partitions)), 1, map[string]*string{"cleanup.policy": new("compact")}, topic.Name)
 		require.NoError(b.t, err)
+		if topic.ID != "" {
+			ids = append(ids, topic.ID, created.ID.String())
+		}
 		for number, partition := range topic.Partitions {
 			b.produce(topic.Name, number, partition.Records...)
 			if partition.Note != "" {
-				b.commit(topic.Name, number, partition.Committed, partition.Note)
+				b.commit(topic.Name, number, partition.Committed, strings.NewReplacer(ids...).Replace(partition.Note))
 			}
 		}
 	}
+	return ids
+}
+
+// replaceInCheckpoint replaces pairs of texts in the pages of a cdc_file checkpoint, and mends the checksums.
+func replaceInCheckpoint(f *folder, pairs []string) {
+	hash := func(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(content)) }
+	rewrite := func(path string, edit func(value []byte) []byte) {
+		_, value, _ := bytes.Cut(read(f.t, path), []byte("\n"))
+		require.NoError(f.t, os.WriteFile(path, cacheFile(edit(value)), 0o600))
+	}
+	replaced := func(value []byte) []byte { return []byte(strings.NewReplacer(pairs...).Replace(string(value))) }
+	pages, err := filepath.Glob(filepath.Join(f.dir, "state", "mysql.page.*"))
+	require.NoError(f.t, err)
+	for _, page := range pages {
+		rewrite(page, func(value []byte) []byte {
+			edited := replaced(value)
+			pairs = append(pairs, hash(value), hash(edited))
+			return edited
+		})
+	}
+	rewrite(filepath.Join(f.dir, "state", "mysql.state"), func(value []byte) []byte {
+		var head struct{ State json.RawMessage }
+		require.NoError(f.t, json.Unmarshal(value, &head))
+		pairs = append(pairs, hash(head.State), hash(replaced(head.State)))
+		return replaced(value)
+	})
 }
 
 func (b broker) produce(topic string, partition int, records ...record) {
