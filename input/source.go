@@ -109,10 +109,11 @@ type Session interface {
 	Close()
 }
 
-// Speller is for a cursor that can give its position as the source's own tools do, such as
+// Speller is for a cursor that can give a position as the source's own tools do, such as
 // "binlog.000007:329446". Operators are then shown that.
 type Speller interface {
-	SourcePosition() string
+	// Spell returns "" for a position of another kind of source. Any goroutine may call it.
+	Spell(cdc.LogPosition) string
 }
 
 // Releaser is for a session whose source keeps its log until told otherwise, as a replication slot

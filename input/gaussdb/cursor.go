@@ -65,5 +65,11 @@ func (c cursor) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(c))
 }
 
-// SourcePosition implements input.Speller.
-func (c cursor) SourcePosition() string { return c.LSN.String() }
+// Spell implements input.Speller.
+func (cursor) Spell(at cdc.LogPosition) string {
+	text, _, _ := strings.Cut(string(at), ".")
+	if l, err := parseLSN(text); err == nil {
+		return l.String()
+	}
+	return ""
+}

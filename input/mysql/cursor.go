@@ -8,6 +8,7 @@ import (
 
 	gomysql "github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/driftless-cdc/driftless/cdc"
 	"github.com/driftless-cdc/driftless/cdc/halt"
 	"github.com/driftless-cdc/driftless/input/mysql/internal/binlog"
 	wire "github.com/driftless-cdc/driftless/internal/wire/mysql"
@@ -148,5 +149,10 @@ func (s *session) explainRead(err error) error {
 	return s.address.Explain(err)
 }
 
-// SourcePosition implements input.Speller.
-func (c *cursor) SourcePosition() string { return c.Delivered.String() }
+// Spell implements input.Speller.
+func (c *cursor) Spell(at cdc.LogPosition) string {
+	if position, ok := c.Delivered.FromLog(at); ok {
+		return position.String()
+	}
+	return ""
+}

@@ -3,6 +3,8 @@ package postgres
 import (
 	"encoding/json"
 
+	"github.com/jackc/pglogrepl"
+
 	"github.com/driftless-cdc/driftless/cdc"
 	"github.com/driftless-cdc/driftless/input/postgres/internal/wal"
 )
@@ -58,5 +60,10 @@ func (c cursor) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(c))
 }
 
-// SourcePosition implements input.Speller.
-func (c cursor) SourcePosition() string { return c.Reached.LSN.String() }
+// Spell implements input.Speller.
+func (cursor) Spell(at cdc.LogPosition) string {
+	if lsn, err := pglogrepl.ParseLSN(string(at)); err == nil { // It reads up to the stage.
+		return lsn.String()
+	}
+	return ""
+}

@@ -101,5 +101,10 @@ func (c cursor) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(c))
 }
 
-// SourcePosition implements input.Speller.
-func (c cursor) SourcePosition() string { return c.LSN.String() }
+// Spell implements input.Speller.
+func (cursor) Spell(at cdc.LogPosition) string {
+	if text, _, hasStep := strings.Cut(string(at), "."); hasStep && new(lsn).UnmarshalText([]byte(text)) == nil {
+		return text
+	}
+	return ""
+}

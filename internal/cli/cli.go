@@ -71,7 +71,7 @@ func Main(ctx context.Context, args []string) int {
 		run.closeScreen()
 		run.endAfterHalt(finished)
 	}
-	fmt.Fprintf(os.Stderr, "%s halted: %v\n", binaryName, run.halted.cause)
+	fmt.Fprintf(os.Stderr, "%s halted: %s\n", binaryName, run.forPeople(run.halted.cause.Error()))
 	return exitHalted
 }
 

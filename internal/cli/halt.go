@@ -44,7 +44,7 @@ func (r *runner) endAfterHalt(finished <-chan int) {
 	if r.command.Bool(flagStayHalted) {
 		stop := make(chan os.Signal, 1)
 		signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
-		fmt.Fprintf(os.Stderr, "%s has halted, and stays until it is sent a signal: %v\n", binaryName, r.halted.cause)
+		fmt.Fprintf(os.Stderr, "%s has halted, and stays until it is sent a signal: %s\n", binaryName, r.forPeople(r.halted.cause.Error()))
 		<-stop
 	}
 	shutDown(finished)

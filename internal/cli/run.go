@@ -31,6 +31,8 @@ type runner struct {
 	console *console.Live
 	// screen is nil unless a person is watching.
 	screen atomic.Pointer[terminal.Screen]
+	// watched has the inputs that the screen shows.
+	watched atomic.Pointer[operator.Hub]
 }
 
 func newRunner() *runner { return &runner{halted: firstHalt{done: make(chan struct{})}} }
@@ -67,7 +69,8 @@ func (r *runner) prepare(parsed *service.ParsedConfig) error {
 		return admitStreams(res.Logger(), config, r.command.Args().Slice())
 	}
 	if r.hasScreen() {
-		go r.screen.Load().ShowCopies(r.command.Context, operator.HubOf(res))
+		r.watched.Store(operator.HubOf(res))
+		go r.screen.Load().ShowCopies(r.command.Context, r.watched.Load())
 	}
 	halt.Handle(res, r.raiseHalt)
 	if inheritedBool(r.command, flagWatcher) {

@@ -40,7 +40,7 @@ func (t tee) Enabled(ctx context.Context, level slog.Level) bool { return t.log.
 
 func (t tee) Handle(ctx context.Context, record slog.Record) error {
 	if screen := t.screen.Load(); screen != nil {
-		screen.Print(record.Time, record.Level, console.MessageOf(record), t.attributes)
+		screen.Print(record.Time, record.Level, t.forPeople(console.MessageOf(record)), t.attributes)
 	}
 	return t.log.Handle(ctx, record)
 }
@@ -56,6 +56,14 @@ func (r *runner) openScreen() {
 	if wantsScreen(r.command) {
 		r.screen.Store(terminal.NewScreen(os.Stdout))
 	}
+}
+
+// forPeople gives a message's positions as the source spells them, if a person is watching.
+func (r *runner) forPeople(message string) string {
+	if hub := r.watched.Load(); hub != nil {
+		return hub.Respell(message)
+	}
+	return message
 }
 
 func (r *runner) hasScreen() bool { return r.screen.Load() != nil }

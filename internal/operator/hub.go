@@ -40,13 +40,15 @@ type Event struct {
 type Hub struct {
 	mu     sync.Mutex
 	inputs map[string]Input
+	// spellings outlast their inputs, since a halt is printed after those have closed.
+	spellings map[string]Spelling
 }
 
 type hubKey struct{}
 
 // HubOf returns the hub of a process.
 func HubOf(res *service.Resources) *Hub {
-	hub, _ := res.GetOrSetGeneric(hubKey{}, &Hub{inputs: map[string]Input{}})
+	hub, _ := res.GetOrSetGeneric(hubKey{}, &Hub{inputs: map[string]Input{}, spellings: map[string]Spelling{}})
 	return hub.(*Hub)
 }
 

@@ -43,12 +43,20 @@ func TestOnATerminal(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "pipeline.yaml"), []byte(config), 0o600))
 	env := []string{"MYSQL_DSN=" + b.Source.DSN(), "POSTGRES_DSN=" + b.Target.DSN()}
 
-	run := onTerminal(t, dir, env, "run -s input.cdc_mysql.snapshot.rate_limit=slow -s input.cdc_mysql.snapshot.chunk_rows=100 pipeline.yaml")
+	run := onTerminal(t, dir, env, "run -s input.cdc_mysql.snapshot.rate_limit=slow -s input.cdc_mysql.snapshot.chunk_rows=100 -s input.cdc_mysql.keyless_tables=halt pipeline.yaml")
 	awaitText(t, run, `\.stock +█*░+ +\d+%`, `Copied table \w+\.stock: 1000 rows`)
 	require.NotContains(t, run(), "path=")
+	require.Regexp(t, `Capturing 1 tables from position \w+\.\d{6}:\d+\.`, run())
 
 	awaitText(t, onTerminal(t, dir, env, "status --watch pipeline.yaml"), `(?s)Position +\w+\.\d{6}:\d+.*Position`)
 	require.Regexp(t, `Position +\d{10}:\d{12}`, command(t, dir, env, 0, "status", "pipeline.yaml"))
+
+	b.Play("ALTER TABLE stock DROP PRIMARY KEY;\nINSERT INTO stock VALUES (0);")
+	awaitText(t, run, `driftless halted: .*position \w+\.\d{6}:\d+\)`)
+
+	asJSON := onTerminal(t, dir, env, "run -s logger.format=json pipeline.yaml")
+	awaitText(t, asJSON, `"msg":"Capturing 1 tables from position \d{10}:\d{12}\."`)
+	require.NotContains(t, asJSON(), "\x1b")
 }
 
 func TestUnitTestOfProcessors(t *testing.T) {

@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
+
+	"github.com/driftless-cdc/driftless/cdc"
 )
 
 // cursor is the two-part position. The sink keeps copies of it, so an element of
@@ -94,5 +97,10 @@ func (a *assembler) publishCursor(ctx context.Context) error {
 	return a.sink.Reach(ctx, a.cursor.Delivered.Position(), a.cursor)
 }
 
-// SourcePosition implements input.Speller.
-func (c cursor) SourcePosition() string { return fmt.Sprintf("SCN %d", uint64(c.Delivered)) }
+// Spell implements input.Speller.
+func (cursor) Spell(at cdc.LogPosition) string {
+	if scn, err := strconv.ParseUint(string(at), 10, 64); err == nil {
+		return fmt.Sprint("SCN ", scn)
+	}
+	return ""
+}

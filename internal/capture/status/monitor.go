@@ -122,7 +122,8 @@ func (m *Monitor) Saved(mark ledger.Mark) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if speller, ok := mark.Cursor.(input.Speller); ok {
-		m.status.SourcePosition = speller.SourcePosition()
+		m.status.SourcePosition = speller.Spell(mark.Reached)
+		operator.HubOf(m.res).NoteSpelling(m.status.Input, speller.Spell)
 	}
 	reached, committed := mark.Reached, mark.Committed
 	switch rewound := reached < m.status.Position; {

@@ -5,6 +5,7 @@ package binlog
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 
@@ -54,6 +55,14 @@ func (p Position) Log() cdc.LogPosition {
 	putDigits(text[:10], p.fileNumber())
 	putDigits(text[11:], p.Offset)
 	return cdc.LogPosition(text)
+}
+
+// FromLog undoes Log for a position in the same log as p, which lends its files' name.
+func (p Position) FromLog(at cdc.LogPosition) (found Position, ok bool) {
+	var file uint64
+	_, _ = fmt.Sscanf(string(at), "%d:%d", &file, &found.Offset) // The comparison below shows a failure.
+	found.File = fmt.Sprintf("%s.%06d", strings.TrimSuffix(p.File, path.Ext(p.File)), file)
+	return found, found.Log() == at
 }
 
 func putDigits(zeros []byte, n uint64) {

@@ -1,0 +1,12 @@
+package logminer
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestSpellPosition(t *testing.T) {
+	assert.Equal(t, "SCN 329446", cursor{}.Spell(SCN(329446).Position()))
+	assert.Empty(t, cursor{}.Spell("0000000007:000000329446"), "another kind of source's position")
+}

@@ -1,0 +1,12 @@
+package postgres
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestSpellPosition(t *testing.T) {
+	assert.Equal(t, "1/A2B3C0", cursor{}.Spell(point{0x1_00A2B3C0, stageCommit}.position()))
+	assert.Empty(t, cursor{}.Spell("0000000007:000000329446"), "another kind of source's position")
+}
