@@ -28,6 +28,9 @@ func (r *runner) guardAPI(parsed *service.ParsedConfig) error {
 	enabled, _ := parsed.FieldBool("http", "enabled")
 	address, _ := parsed.FieldString("http", "address")
 	needsLogin, _ := parsed.FieldBool("http", "basic_auth", "enabled")
+	if debugs, _ := parsed.FieldBool("http", "debug_endpoints"); debugs {
+		api.HideDebugSecrets(parsed)
+	}
 	if host, _, _ := net.SplitHostPort(address); r.streamsMode() && enabled && !needsLogin && !r.command.Bool(flagNoAPI) && !console.IsLoopback(host) {
 		res.Logger().Warnf("Anyone who reaches %s can create, change and delete streams, and so run commands on this machine. "+
 			"Keep http.address on loopback and use --%s for metrics and probes, or pass --%s, or set http.basic_auth.", address, flagProbes, flagNoAPI)

@@ -5,19 +5,23 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"gopkg.in/yaml.v3"
 )
 
-// passwordInURL finds what a field that is not marked as secret may still hold.
+// scrubbedText is what Benthos puts in the place of a secret.
+const scrubbedText = "!!!SECRET_SCRUBBED!!!"
+
+// passwordInURL finds what a field of ours that is not marked as secret may still hold.
 var passwordInURL = regexp.MustCompile(`(://[^/:@\s]*):[^/\s]+@`)
 
 // errNotScrubbed has no cause, which could quote the config.
-var errNotScrubbed = errors.New("the stream's config is withheld, because its secrets could not be removed")
+var errNotScrubbed = errors.New("the config is withheld, because its secrets could not be removed")
 
 // hideSecrets scrubs the config in the description of a stream.
-func hideSecrets(request *http.Request, r *response) error {
+func hideSecrets(request *http.Request, r *response) (err error) {
 	if request.Method != http.MethodGet || r.code != http.StatusOK {
 		return nil
 	}
@@ -25,15 +29,56 @@ func hideSecrets(request *http.Request, r *response) error {
 	if yaml.Unmarshal(r.body.Bytes(), &stream) != nil { // which, unlike package json, keeps integers
 		return errNotScrubbed
 	}
-	scrubbed, err := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigMarshaller().SetScrubSecrets(true).AnyToYAML(stream["config"])
-	if err != nil {
-		return errNotScrubbed
+	if stream["config"], err = withoutSecrets(stream["config"]); err != nil {
+		return err
 	}
-	var config map[string]any
-	if yaml.Unmarshal([]byte(passwordInURL.ReplaceAllString(scrubbed, "$1:SECRET_SCRUBBED@")), &config) != nil {
-		return errNotScrubbed
-	}
-	stream["config"] = config
 	r.body.Reset()
 	return json.NewEncoder(&r.body).Encode(stream)
+}
+
+// HideDebugSecrets replaces the routes of `http.debug_endpoints` that show the main config.
+func (a *API) HideDebugSecrets(parsed *service.ParsedConfig) {
+	for format, marshal := range map[string]func(any) ([]byte, error){"json": json.Marshal, "yaml": yaml.Marshal} {
+		a.registry.RegisterEndpoint("/debug/config/"+format, "DEBUG: Returns the loaded config without its secrets.", func(w http.ResponseWriter, _ *http.Request) {
+			loaded, _ := parsed.FieldAny() // The root always exists.
+			config, scrubErr := withoutSecrets(loaded)
+			text, err := marshal(config)
+			if scrubErr != nil || err != nil {
+				http.Error(w, errNotScrubbed.Error(), http.StatusInternalServerError)
+				return
+			}
+			_, _ = w.Write(text) // it fails only if the client has gone
+		})
+	}
+}
+
+func withoutSecrets(config any) (any, error) {
+	text, err := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigMarshaller().SetScrubSecrets(true).AnyToYAML(config)
+	var scrubbed any
+	if err != nil || yaml.Unmarshal([]byte(passwordInURL.ReplaceAllString(text, "$1:SECRET_SCRUBBED@")), &scrubbed) != nil {
+		return nil, errNotScrubbed
+	}
+	return withoutForeignText(scrubbed), nil
+}
+
+// withoutForeignText scrubs all text but labels and the fields of our own components. Benthos's
+// components take a token in a header, a URL or a mapping, none of which is marked as secret.
+func withoutForeignText(node any) any {
+	switch node := node.(type) {
+	case string:
+		if node != "" {
+			return scrubbedText
+		}
+	case []any:
+		for i := range node {
+			node[i] = withoutForeignText(node[i])
+		}
+	case map[string]any:
+		for name, value := range node {
+			if _, hasFields := value.(map[string]any); name != "label" && (!hasFields || !strings.HasPrefix(name, "cdc_")) {
+				node[name] = withoutForeignText(value)
+			}
+		}
+	}
+	return node
 }
