@@ -15,6 +15,9 @@ PYTHON_FILES := tests/internal/lake/read.py tests/servers/clickhouse/front.py
 
 BINARY ?= bin/driftless
 
+# The version and the commit come from git, even where GOFLAGS turns that off.
+STAMP := -buildvcs=auto
+
 # $(call with-dm-driver,DIR,PACKAGE,VERB) starts a go command that has Dameng's driver imported into a package.
 # The driver is in no registry. A copy of go.mod names it, so the checkout stays as it is.
 define with-dm-driver
@@ -30,9 +33,9 @@ endef
 
 build:
 ifdef DM_DRIVER
-	$(call with-dm-driver,cmd/driftless,main,build) -o "$(BINARY)" ./cmd/driftless
+	$(call with-dm-driver,cmd/driftless,main,build) $(STAMP) -o "$(BINARY)" ./cmd/driftless
 else
-	go build -o "$(BINARY)" ./cmd/driftless
+	go build $(STAMP) -o "$(BINARY)" ./cmd/driftless
 endif
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -40,7 +43,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 dist: build
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags '-s -w' -o bin/dist/driftless ./cmd/driftless; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build $(STAMP) -trimpath -ldflags '-s -w' -o bin/dist/driftless ./cmd/driftless; \
 		DRIFTLESS_HOST_BINARY="$(BINARY)" release/package.sh bin/dist/driftless $${platform%/*} $${platform#*/} dist; \
 	done
 	cd dist && sha256sum driftless_* > SHA256SUMS
@@ -107,10 +110,14 @@ race:
 		go test -vet=off -count=1 -run '$(RACE_END_TO_END)' ./tests/faults ./tests/kafka ./tests/verify ./tests/hudi; status=$$?; \
 		! grep -sh '' "$(RACE_DIR)"/report.* && exit $$status
 
+STORED_PACKAGES = $(sort $(dir $(shell find . -name stored_test.go)))
+
 # Adds an edition of all that the product stores; see docs/compatibility.md.
+# The skipped tests read what others write, so they run afterwards.
 stored:
 	@test -n "$(EDITION)" -a ! -e "tests/stored/testdata/$(EDITION)" || { echo "EDITION must name one that tests/stored/testdata lacks."; exit 1; }
-	DRIFTLESS_TEST_STORE="$(EDITION)" go test -count=1 -p 1 -run '^TestStored' $(sort $(dir $(shell find . -name stored_test.go))) ./tests/stored
+	DRIFTLESS_TEST_STORE="$(EDITION)" go test -count=1 -p 1 -run '^TestStored' -skip '(Resumes|Decode)$$' $(STORED_PACKAGES) ./tests/stored
+	go test -count=1 -run '^TestStored' $(STORED_PACKAGES)
 
 # The shared cases, or those that CASES matches, on a real Dameng server.
 test-dameng:

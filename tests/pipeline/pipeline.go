@@ -47,7 +47,7 @@ var Binary = sync.OnceValues(func() (string, error) {
 	}
 	defer lock.Close()
 
-	build := exec.Command("go", "build", "-o", binary, "./cmd/driftless")
+	build := exec.Command("go", "build", "-buildvcs=auto", "-o", binary, "./cmd/driftless")
 	build.Dir = root
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {

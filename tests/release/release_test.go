@@ -64,6 +64,18 @@ func TestPackages(t *testing.T) {
 	})
 }
 
+func TestVersionNamesTheCommit(t *testing.T) {
+	servers.Need(t)
+	root, err := pipeline.Root()
+	require.NoError(t, err)
+	if git, err := os.Stat(filepath.Join(root, ".git")); err != nil || !git.IsDir() || os.Getenv("DRIFTLESS_TEST_BINARY") != "" {
+		t.Skip("the binary was not built in a clone")
+	}
+	binary, err := pipeline.Binary()
+	require.NoError(t, err)
+	require.Regexp(t, `^Version: v\d+\.\d+\.\d+\S*\nDate: 2\S+\nCommit: `+run(t, root, nil, "git", "rev-parse", "HEAD")+`$`, run(t, root, nil, binary, "--version"))
+}
+
 // mirror has a binary write a config, and run it until it has caught up.
 func mirror(t *testing.T, config, binary string, args ...string) {
 	b := scenario.New(t, servers.Shared(t, servers.Postgres), servers.Shared(t, servers.MySQL84))
