@@ -25,7 +25,7 @@ For example:
 
 const runDescription = `Copies the tables, and then follows the source's log until it is stopped. It resumes from
 its checkpoint after any kind of stop. The exit code is 3 after a halt, which a restart
-does not cure.
+rarely cures.
 
   driftless run --audit 24h --console 127.0.0.1:4196 pipeline.yaml`
 
@@ -55,6 +55,8 @@ func init() {
 	}
 }
 
+const createExample = "cdc_postgres/cdc_route/cdc_postgres"
+
 func describeAsOurs(command *ucli.Command) {
 	switch command.Name {
 	case "run":
@@ -62,7 +64,9 @@ func describeAsOurs(command *ucli.Command) {
 	case "create":
 		command.Usage = "Print a config to fill in, without connecting to anything"
 		command.Description = "Without arguments it prints a mirror from MySQL to PostgreSQL. Otherwise it lists every field of\n" +
-			"the components that you name, as inputs/processors/outputs:\n\n  driftless create cdc_postgres/cdc_route/cdc_hudi"
+			"the components that you name, as inputs/processors/outputs:\n\n  driftless create " + createExample
+	case "blobl":
+		command.Usage = "Run a Bloblang mapping on documents from the standard input"
 	}
 }
 
@@ -113,7 +117,7 @@ cache_resources:
 // stream processor, or "" for any other.
 func ownAnswer(args []string) string {
 	switch strings.Join(args[1:], " ") {
-	case "create":
+	case "create", "create --small", "create -s":
 		return starterConfig
 	case "--version", "-v":
 		stamp := buildStamp()

@@ -35,6 +35,17 @@ func TestCommandsExist(t *testing.T) {
 	}
 }
 
+func TestManifestsPassFlagsThatExist(t *testing.T) {
+	manifest, err := os.ReadFile(filepath.Join(root, "config", "deploy", "kubernetes.yaml"))
+	require.NoError(t, err)
+	lists := regexp.MustCompile(`args: \[(.*)\]`).FindAllStringSubmatch(string(manifest), -1)
+	require.NotEmpty(t, lists)
+	c := newCommandChecker(t)
+	for _, list := range lists {
+		require.Empty(t, c.check("driftless "+strings.ReplaceAll(list[1], ",", "")))
+	}
+}
+
 func TestFaultyCommandsAreFound(t *testing.T) {
 	c := newCommandChecker(t)
 	for _, script := range []string{
@@ -135,4 +146,14 @@ func missingPackages(words []string) (problems []string) {
 		}
 	}
 	return problems
+}
+
+func TestTheExampleOfCreatePassesLint(t *testing.T) {
+	dir := t.TempDir()
+	example := regexp.MustCompile(`driftless create (\S+/\S+)`).FindStringSubmatch(newCommandChecker(t).help("create"))
+	config, exit := driftless(t, dir, "create", example[1])
+	require.Zero(t, exit, config)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "pipeline.yaml"), []byte(config), 0o600))
+	complaints, exit := driftless(t, dir, "lint", "pipeline.yaml")
+	require.Zero(t, exit, complaints)
 }
