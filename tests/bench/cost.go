@@ -16,10 +16,28 @@ import (
 type cost struct {
 	wall, cpu time.Duration
 	peakBytes int64
+	// machine is the CPU time of all processes, the servers included.
+	machine time.Duration
+}
+
+// stopwatch returns a function that tells the wall time and the machine's CPU time since.
+func stopwatch() func() cost {
+	began, busy := time.Now(), machineCPU()
+	return func() cost { return cost{wall: time.Since(began), machine: machineCPU() - busy} }
+}
+
+// machineCPU returns 0 on a system without /proc.
+func machineCPU() time.Duration {
+	const tick = 10 * time.Millisecond
+	var user, nice, system, idle, ioWait, irq, softIRQ time.Duration
+	text, _ := os.ReadFile("/proc/stat")
+	_, _ = fmt.Sscanf(string(text), "cpu %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &ioWait, &irq, &softIRQ)
+	return (user + nice + system + irq + softIRQ) * tick
 }
 
 func (c cost) seconds() float64    { return c.wall.Seconds() }
 func (c cost) cpuSeconds() float64 { return c.cpu.Seconds() }
+func (c cost) busyCores() float64  { return c.machine.Seconds() / c.seconds() }
 func (c cost) peakMiB() float64    { return float64(c.peakBytes) / (1 << 20) }
 
 var (

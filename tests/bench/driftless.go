@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/driftless-cdc/driftless/tests/pipeline"
 )
@@ -56,7 +55,7 @@ func (m mirror) catchUp(ctx context.Context) (cost, error) { return m.measure(ct
 
 // measure runs a command that must succeed. Start-up and exit count towards its cost.
 func (m mirror) measure(ctx context.Context, command string) (cost, error) {
-	began := time.Now()
+	elapsed := stopwatch()
 	process, err := pipeline.StartBinary(m.binary, m.dir, nil, command, configFile)
 	if err != nil {
 		return cost{}, err
@@ -67,7 +66,9 @@ func (m mirror) measure(ctx context.Context, command string) (cost, error) {
 		return cost{}, fmt.Errorf("%w\n%s", err, process.Log())
 	}
 	state := process.Wait()
-	return cost{wall: time.Since(began), cpu: state.UserTime() + state.SystemTime(), peakBytes: <-peak}, nil
+	spent := elapsed()
+	spent.cpu, spent.peakBytes = state.UserTime()+state.SystemTime(), <-peak
+	return spent, nil
 }
 
 // enter makes the run that comes before a backlog, and returns the one after it.

@@ -38,14 +38,19 @@ func (b bench) latency(ctx context.Context, r *rig) error {
 	if _, err := timeRows(ctx, w, 0, warmUp); err != nil {
 		return err
 	}
-	runs := make([]timedRows, b.runs)
-	for i := range runs {
-		if runs[i], err = timeRows(ctx, w, warmUp+i*latencyRows, latencyRows); err != nil {
-			return fmt.Errorf("%w\n%s", err, process.Log())
+	runs, elapsed := make([]timedRows, b.runs), stopwatch()
+	own, err := usageDuring(process.Process, func() (err error) {
+		for i := 0; err == nil && i < len(runs); i++ {
+			runs[i], err = timeRows(ctx, w, warmUp+i*latencyRows, latencyRows)
 		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, process.Log())
 	}
-	report := newReport("%s\trows/s\tp50 ms\tp99 ms\tmax ms", r.name)
-	fmt.Fprintf(report, "commit to visible\t%s\t%s\t%s\t%s\n", figuresOf(runs, func(t timedRows) float64 { return t.rate }).show(0), millis(runs, 0.5), millis(runs, 0.99), millis(runs, 1))
+	report := newReport("%s\trows/s\tp50 ms\tp99 ms\tmax ms\tbusy cores\tof which the pipeline's", r.name)
+	fmt.Fprintf(report, "commit to visible\t%s\t%s\t%s\t%s\t%.2f\t%.2f\n", figuresOf(runs, func(t timedRows) float64 { return t.rate }).show(0),
+		millis(runs, 0.5), millis(runs, 0.99), millis(runs, 1), elapsed().busyCores(), own.cores)
 	return errors.Join(w.equalsSource(ctx), report.Flush())
 }
 

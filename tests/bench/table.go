@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -93,23 +92,23 @@ func (t table) fill(ctx context.Context, db *sql.DB, first, rows int) error {
 }
 
 // bareCopy times one text COPY of so many rows, from memory into a table with the same key.
-func (t table) bareCopy(ctx context.Context, w warehouse, rows int) (time.Duration, error) {
+func (t table) bareCopy(ctx context.Context, w warehouse, rows int) (cost, error) {
 	var text []byte
 	for id := range rows {
 		text = append(t.appendRow(text, id, "\t", ""), '\n')
 	}
 	conn, err := pgconn.Connect(ctx, w.dsn())
 	if err != nil {
-		return 0, err
+		return cost{}, err
 	}
 	defer conn.Close(ctx)
 	if err := conn.Exec(ctx, t.create(postgres, "items")).Close(); err != nil {
-		return 0, err
+		return cost{}, err
 	}
-	began := time.Now()
+	elapsed := stopwatch()
 	copied, err := conn.CopyFrom(ctx, bytes.NewReader(text), "COPY items FROM STDIN")
 	if err == nil && copied.RowsAffected() != int64(rows) {
 		err = fmt.Errorf("%d of %d rows were copied", copied.RowsAffected(), rows)
 	}
-	return time.Since(began), err
+	return elapsed(), err
 }

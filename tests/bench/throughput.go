@@ -146,13 +146,13 @@ func (t *trial) compete(ctx context.Context, field []contender, writeBacklog fun
 }
 
 func (t *trial) report(field []contender, costs map[string][]cost) error {
-	report := newReport("%s, %d changes\trows/s\tCPU s\tpeak MiB\ttimes a bare load\ttimes the read alone\tagainst Debezium: rows/s, rows per CPU s, memory", t.rig.name, t.changes)
+	report := newReport("%s, %d changes\trows/s\tCPU s\tpeak MiB\ttimes a bare load\ttimes the read alone\tagainst Debezium: rows/s, rows per CPU s, memory\tbusy cores", t.rig.name, t.changes)
 	for _, c := range field {
 		own := costs[c.name]
 		ratio := func(to string, measure func(cost) float64) float64 {
 			return figuresOf(own, measure).median() / figuresOf(costs[to], measure).median()
 		}
-		cells := make([]string, 7)
+		cells := make([]string, 8)
 		cells[0], cells[1] = c.name, figuresOf(own, func(c cost) float64 { return float64(t.changes) / c.seconds() }).show(0)
 		if own[0].cpu > 0 {
 			cells[2], cells[3] = figuresOf(own, cost.cpuSeconds).show(1), figuresOf(own, cost.peakMiB).show(0)
@@ -166,6 +166,9 @@ func (t *trial) report(field []contender, costs map[string][]cost) error {
 		if costs[c.peer] != nil {
 			cells[6] = fmt.Sprintf("%.1f, %.1f, %.2f", 1/ratio(c.peer, cost.seconds), 1/ratio(c.peer, cost.cpuSeconds), ratio(c.peer, cost.peakMiB))
 		}
+		if own[0].machine > 0 {
+			cells[7] = figuresOf(own, cost.busyCores).show(2)
+		}
 		fmt.Fprintln(report, strings.Join(cells, "\t"))
 	}
 	return report.Flush()
@@ -177,7 +180,7 @@ func enterCopy(_ context.Context, t *trial) (attempt, error) {
 		if err != nil {
 			return spent, err
 		}
-		spent.wall, err = t.table.bareCopy(ctx, w, t.changes)
+		spent, err = t.table.bareCopy(ctx, w, t.changes)
 		return spent, errors.Join(err, w.drop(ctx))
 	}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // workload is what the source holds when a program first runs, and what happens afterwards.
@@ -40,19 +42,36 @@ func inserts(name string, t table, rows int) workload {
 // mix is rounds of the writes of sysbench's oltp_write_only, each a transaction of its own.
 func mix(rows, rounds int) workload {
 	backlog := func(ctx context.Context, db *sql.DB) error {
-		random := rand.New(rand.NewPCG(1, 1))
-		for round := range rounds {
-			replaced := random.IntN(rows)
-			err := exec(ctx, db,
-				fmt.Sprintf("UPDATE %s SET k = k - 1 WHERE id = %d", items, random.IntN(rows)),
-				fmt.Sprintf("UPDATE %s SET c = '%0120d' WHERE id = %d", items, round, random.IntN(rows)),
-				fmt.Sprintf("DELETE FROM %s WHERE id = %d", items, replaced),
-				narrow.insert(items, replaced, 1))
-			if err != nil {
+		group, ctx := errgroup.WithContext(ctx)
+		for writer := range writers {
+			group.Go(func() error { return writeMix(ctx, db, writer, rows, rounds) })
+		}
+		return group.Wait()
+	}
+	return workload{name: "mix", table: narrow, initial: rows, backlog: backlog, changes: 4 * rounds, deletes: rounds}
+}
+
+// writeMix writes one writer's share of the rounds. It keeps to rows of its own, so that each statement changes one.
+func writeMix(ctx context.Context, db *sql.DB, writer, rows, rounds int) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	random := rand.New(rand.NewPCG(1, uint64(writer)))
+	ownRow := func() int { return random.IntN(rows/writers)*writers + writer }
+	for round := writer; round < rounds; round += writers {
+		replaced := ownRow()
+		for _, statement := range []string{
+			fmt.Sprintf("UPDATE %s SET k = k - 1 WHERE id = %d", items, ownRow()),
+			fmt.Sprintf("UPDATE %s SET c = '%0120d' WHERE id = %d", items, round, ownRow()),
+			fmt.Sprintf("DELETE FROM %s WHERE id = %d", items, replaced),
+			narrow.insert(items, replaced, 1),
+		} {
+			if _, err := conn.ExecContext(ctx, statement); err != nil {
 				return err
 			}
 		}
-		return nil
 	}
-	return workload{name: "mix", table: narrow, initial: rows, backlog: backlog, changes: 4 * rounds, deletes: rounds}
+	return nil
 }
