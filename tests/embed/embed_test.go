@@ -62,7 +62,7 @@ func TestATargetInAnotherModulePassesTheSuite(t *testing.T) {
 	root, err := pipeline.Root()
 	require.NoError(t, err)
 	sources := []string{filepath.Join(root, "output", "memory_test.go"), "testdata/target_test.go"}
-	_, output := inNewModule(t, root, sources, "test", "-v", ".")
+	_, output := inNewModule(t, root, sources, "test", "-vet=off", "-v", ".")
 	require.Contains(t, output, "--- PASS: TestContract/swap_columns/crashed")
 }
 

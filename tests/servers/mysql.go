@@ -19,13 +19,16 @@ func (mysql) account() *syscall.Credential { return nil }
 func (mysql) signals() (clean, fatal syscall.Signal) { return syscall.SIGTERM, syscall.SIGKILL }
 
 func (m mysql) initialize(ctx context.Context, in installation, dir string) error {
-	args := append(m.storage(in, dir), "--initialize-insecure", "--innodb-flush-method=nosync")
+	args := append(m.storage(in, dir), "--initialize-insecure", "--innodb-flush-method=nosync", ownTemporaries(dir))
 	if _, err := run(in.command(ctx, m.daemon(), args...)); err != nil {
 		return err
 	}
 	// Without this file each copy makes up its own server UUID.
 	return os.Remove(filepath.Join(dir, "auto.cnf"))
 }
+
+// ownTemporaries keeps a server out of the shared folder, where each that starts deletes the others' files.
+func ownTemporaries(dataDir string) string { return "--tmpdir=" + filepath.Dir(dataDir) }
 
 // storage returns the arguments that initialising and running must agree on.
 // A version that lacks a "loose" option ignores it.
@@ -93,7 +96,7 @@ type mariadb struct{ mysql }
 func (mariadb) daemon() string { return "mariadbd" }
 
 func (m mariadb) initialize(ctx context.Context, in installation, dir string) error {
-	args := append(m.storage(in, dir), "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve")
+	args := append(m.storage(in, dir), "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", ownTemporaries(dir))
 	_, err := run(in.command(ctx, "mariadb-install-db", args...))
 	return err
 }
