@@ -51,10 +51,9 @@ func (s *server) readLocks(ctx context.Context, relations []pgsource.OID) (locks
 // the locks of those that do not. Later transactions do not count.
 func (s *server) outlast(ctx context.Context, relations []pgsource.OID) (locks, error) {
 	held, err := s.readLocks(ctx, relations)
-	backoff := pace.Backoff{First: 5 * time.Millisecond, Longest: briefLock}
-	for looks := 1; err == nil && len(held) > 0 && backoff.Pause(looks) < briefLock; looks++ {
+	for pause := 5 * time.Millisecond; err == nil && len(held) > 0 && pause < briefLock; pause *= 2 {
 		var now locks
-		if err = pace.Sleep(ctx, backoff.Pause(looks)); err == nil {
+		if err = pace.Sleep(ctx, pause); err == nil {
 			now, err = s.readLocks(ctx, relations)
 		}
 		for oid := range held {

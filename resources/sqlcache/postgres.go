@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/driftless-cdc/driftless/cdc/schema"
 	"github.com/driftless-cdc/driftless/internal/wire/password"
 	"github.com/driftless-cdc/driftless/internal/wire/postgres/gaussauth"
 	"github.com/driftless-cdc/driftless/internal/wire/postgres/pgclient"
@@ -21,7 +22,7 @@ func isPostgres(dsn string) bool {
 }
 
 // postgresDialect keeps to what DWS has too.
-func postgresDialect(dsn, schema string, passwordFile *password.File, stalls *stall.Monitor) (dialect, bool) {
+func postgresDialect(dsn, namespace string, passwordFile *password.File, stalls *stall.Monitor) (dialect, bool) {
 	config, err := pgconn.ParseConfig(dsn)
 	if err != nil {
 		return dialect{}, false
@@ -45,12 +46,12 @@ func postgresDialect(dsn, schema string, passwordFile *password.File, stalls *st
 			return c, nil
 		},
 		classify: classifyPostgres,
-		values:   pgsql.Ident(schema) + "." + pgsql.Ident("_cdc_cache"),
-		leases:   pgsql.Ident(schema) + "." + pgsql.Ident("_cdc_leases"),
+		values:   pgsql.Table(schema.Name{Schema: namespace, Table: "_cdc_cache"}),
+		leases:   pgsql.Table(schema.Name{Schema: namespace, Table: "_cdc_leases"}),
 		prepare: func(ctx context.Context, d *database) error {
-			found, err := d.run(ctx, "SELECT 1 FROM pg_namespace WHERE nspname = "+d.text(schema))
+			found, err := d.run(ctx, "SELECT 1 FROM pg_namespace WHERE nspname = "+d.text(namespace))
 			if err == nil && found == nil {
-				_, err = d.run(ctx, "CREATE SCHEMA "+pgsql.Ident(schema))
+				_, err = d.run(ctx, "CREATE SCHEMA "+pgsql.Ident(namespace))
 			}
 			if isFault(err, duplicateKey) {
 				return nil // an output has just created it
