@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	_ "github.com/driftless-cdc/driftless/processor/normalize"
 	"github.com/driftless-cdc/driftless/tests/servers"
 )
 
@@ -31,11 +32,12 @@ func TestStreamsShowNoSecret(t *testing.T) {
 	require.NoError(t, err)
 	api := "127.0.0.1:" + strconv.Itoa(port)
 	signs := `mutation: 'meta signature = content().hash("hmac_sha256", "s3cret")'`
-	calls := `branch: {request_map: 'root = deleted()', processors: [{http: {url: 'http://` + api + `/ping?token=s3cret', headers: {Authorization: Bearer s3cret}}}]}`
+	calls := `branch: {request_map: 'root = deleted()', processors: [{http: {url: 'http://` + api + `/ping?token=s3cret', headers: {Authorization: Bearer s3cret, label: s3cret, X-Key: 987654321}}}]}`
+	masks := `cdc_normalize: {rules: [{mask: {email: 'this.hash("hmac_sha256", "s3cret")'}, add: [{name: a, mapping: '"s3cret"'}]}]}`
 	w.write("state.yaml", stateCache)
-	w.write("shared.yaml", "processor_resources: [{label: sign, "+signs+"}]")
-	w.write("shop.yaml", mock(`dsn: "cdc:s3cret@tcp(db)/", name: "http://cdc:s3cret@db"`), "pipeline: {threads: 3, processors: [{"+signs+"}, {"+calls+"}]}", dropAll)
-	running := w.start("streams", "--probes", "127.0.0.1:0", "-s", "http.address="+api, "-s", "http.debug_endpoints=true", "-o", "shared.yaml", "-r", "state.yaml", "shop.yaml").await("is running")
+	w.write("signs.yaml", "processor_resources: [{label: sign, "+signs+"}]")
+	w.write("shop.yaml", mock(`dsn: "cdc:s3cret@tcp(db)/", name: "http://cdc:s3cret@db?key=s3cret"`), "pipeline: {threads: 3, processors: [{"+signs+"}, {"+calls+"}, {"+masks+"}]}", dropAll)
+	running := w.start("streams", "--probes", "127.0.0.1:0", "-s", "http.address="+api, "-s", "http.debug_endpoints=true", "-r", "signs.yaml", "-r", "state.yaml", "shop.yaml").await("is running")
 	probes := regexp.MustCompile(`probes are at http://([\d.:]+)`).FindStringSubmatch(running.output())[1]
 	call := func(method, url, body string) (int, string) {
 		request, err := http.NewRequestWithContext(t.Context(), method, "http://"+url, strings.NewReader(body))
@@ -51,13 +53,11 @@ func TestStreamsShowNoSecret(t *testing.T) {
 	for _, path := range []string{"/streams/shop", "/benthos/streams/shop", "/streams", "/streams/shop/stats", "/debug/config/yaml", "/debug/config/json"} {
 		code, text := call(http.MethodGet, api+path, "")
 		assert.Equal(t, http.StatusOK, code, text)
-		assert.NotContains(t, text, "s3cret", path)
+		assert.NotRegexp(t, "s3cret|987654321", text, path)
 	}
 	_, text := call(http.MethodGet, api+"/streams/shop", "")
 	require.Contains(t, text, `"threads":3`)
 	require.Contains(t, text, `"checkpoint_cache":"state"`)
-	_, text = call(http.MethodGet, api+"/debug/config/json", "")
-	require.Contains(t, text, `"label":"sign"`)
 
 	for path, want := range map[string]int{"/ping": http.StatusOK, "/streams/shop": http.StatusNotFound, "/streams/ready": http.StatusNotFound, "/debug/stack": http.StatusNotFound} {
 		code, _ := call(http.MethodGet, probes+path, "")

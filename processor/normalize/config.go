@@ -64,7 +64,7 @@ func ruleFields() []*service.ConfigField {
 		service.NewStringMapField(fieldRename).Description("New names, which are used exactly as written.").Optional(),
 		service.NewStringMapField(fieldMask).
 			Description("For each column, Bloblang in which `this` is the value. NULL stays NULL. The result is `text`, unless `types` says otherwise.").
-			Example(map[string]string{"email": `this.hash("sha256").encode("hex")`}).Optional(),
+			Example(map[string]string{"email": `this.hash("sha256").encode("hex")`}).Optional().Secret(),
 		service.NewStringMapField(fieldTypes).
 			Description("New types: " + stage.TypeNames + ". A value that would be cut or rounded halts.").
 			Example(map[string]string{"active": "bool", "price": "decimal(12,2)"}).Optional(),
@@ -77,7 +77,7 @@ func ruleFields() []*service.ConfigField {
 			service.NewStringField(fieldType).Description("As in `types`. The default is `text`, and `instant` for `commit_time`.").Optional(),
 			service.NewStringField(fieldValue).Description("A constant.").Optional(),
 			service.NewStringEnumField(fieldVariable, variableNames...).Description("A fact about the change.").Optional(),
-			service.NewStringField(fieldMapping).Description("Bloblang in which `this` holds the columns in `reads`. It sees no metadata.").Optional(),
+			service.NewStringField(fieldMapping).Description("Bloblang in which `this` holds the columns in `reads`. It sees no metadata.").Optional().Secret(),
 			service.NewStringListField(fieldReads).
 				Description("The columns that `mapping` needs. The default is all, and the table is then copied again whenever its columns change.").Optional(),
 		).Description("Columns to add. One with no `value`, `variable` or `mapping` declares a field that an earlier processor puts into the rows.").Optional(),

@@ -99,7 +99,7 @@ func (a *assembler) publishCursor(ctx context.Context) error {
 
 // Spell implements input.Speller.
 func (cursor) Spell(at cdc.LogPosition) string {
-	if scn, err := strconv.ParseUint(string(at), 10, 64); err == nil {
+	if scn, err := strconv.ParseUint(string(at), 10, 64); err == nil && SCN(scn).Position() == at {
 		return fmt.Sprint("SCN ", scn)
 	}
 	return ""

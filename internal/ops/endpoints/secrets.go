@@ -14,8 +14,11 @@ import (
 // scrubbedText is what Benthos puts in the place of a secret.
 const scrubbedText = "!!!SECRET_SCRUBBED!!!"
 
-// passwordInURL finds what a field of ours that is not marked as secret may still hold.
-var passwordInURL = regexp.MustCompile(`(://[^/:@\s]*):[^/\s]+@`)
+// These find what a field of ours that is not marked as secret may still hold.
+var (
+	passwordInURL = regexp.MustCompile(`(://[^/:@\s]*):[^/\s]+@`)
+	queryInURL    = regexp.MustCompile(`(://[^?\s]*)\?\S+`)
+)
 
 // errNotScrubbed has no cause, which could quote the config.
 var errNotScrubbed = errors.New("the config is withheld, because its secrets could not be removed")
@@ -39,7 +42,7 @@ func hideSecrets(request *http.Request, r *response) (err error) {
 // HideDebugSecrets replaces the routes of `http.debug_endpoints` that show the main config.
 func (a *API) HideDebugSecrets(parsed *service.ParsedConfig) {
 	for format, marshal := range map[string]func(any) ([]byte, error){"json": json.Marshal, "yaml": yaml.Marshal} {
-		a.registry.RegisterEndpoint("/debug/config/"+format, "DEBUG: Returns the loaded config without its secrets.", func(w http.ResponseWriter, _ *http.Request) {
+		a.registry.RegisterEndpoint("/debug/config/"+format, "DEBUG: Returns the main config file without its secrets.", func(w http.ResponseWriter, _ *http.Request) {
 			loaded, _ := parsed.FieldAny() // The root always exists.
 			config, scrubErr := withoutSecrets(loaded)
 			text, err := marshal(config)
@@ -54,31 +57,56 @@ func (a *API) HideDebugSecrets(parsed *service.ParsedConfig) {
 
 func withoutSecrets(config any) (any, error) {
 	text, err := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigMarshaller().SetScrubSecrets(true).AnyToYAML(config)
-	var scrubbed any
-	if err != nil || yaml.Unmarshal([]byte(passwordInURL.ReplaceAllString(text, "$1:SECRET_SCRUBBED@")), &scrubbed) != nil {
+	var scrubbed map[string]any
+	if err != nil || yaml.Unmarshal([]byte(text), &scrubbed) != nil {
 		return nil, errNotScrubbed
 	}
-	return withoutForeignText(scrubbed), nil
+	delete(scrubbed, "tests") // Benthos does not look into their mocks.
+	return scrub(scrubbed, foreign), nil
 }
 
-// withoutForeignText scrubs all text but labels and the fields of our own components. Benthos's
-// components take a token in a header, a URL or a mapping, none of which is marked as secret.
-func withoutForeignText(node any) any {
+// zone says what may be shown of a part of a config.
+type zone int
+
+const (
+	// foreign shows no text. Benthos's components take a token in a header, a URL or a mapping,
+	// none of which is marked as secret.
+	foreign zone = iota
+	// ours shows text, since our components mark their secrets.
+	ours
+	// headers shows no value at all.
+	headers
+)
+
+func (z zone) enter(name string, value any) zone {
+	_, hasFields := value.(map[string]any)
+	switch {
+	case z == headers, name == "headers":
+		return headers
+	case name == "label", hasFields && strings.HasPrefix(name, "cdc_"):
+		return ours
+	}
+	return z
+}
+
+func scrub(node any, in zone) any {
 	switch node := node.(type) {
-	case string:
-		if node != "" {
-			return scrubbedText
-		}
 	case []any:
 		for i := range node {
-			node[i] = withoutForeignText(node[i])
+			node[i] = scrub(node[i], in)
 		}
+		return node
 	case map[string]any:
 		for name, value := range node {
-			if _, hasFields := value.(map[string]any); name != "label" && (!hasFields || !strings.HasPrefix(name, "cdc_")) {
-				node[name] = withoutForeignText(value)
-			}
+			node[name] = scrub(value, in.enter(name, value))
 		}
+		return node
+	}
+	switch text, _ := node.(string); {
+	case in == headers, in == foreign && text != "":
+		return scrubbedText
+	case text != "":
+		return queryInURL.ReplaceAllString(passwordInURL.ReplaceAllString(text, "$1:SECRET_SCRUBBED@"), "$1?SECRET_SCRUBBED")
 	}
 	return node
 }

@@ -43,7 +43,7 @@ func saslField() *service.ConfigField {
 		service.NewStringField(fieldTokenURL).Default("").Example("https://login.example.com/oauth2/token").
 			Description("For `OAUTHBEARER`, where client credentials are exchanged for tokens, which are renewed as they expire. Empty means that `password` is the token."),
 		service.NewStringListField(fieldScopes).Default([]string{}).Description("The scopes to ask a token for."),
-		service.NewStringMapField(fieldExtensions).Default(map[string]any{}).Description("Pairs that are sent with a token, such as `logicalCluster`."),
+		service.NewStringMapField(fieldExtensions).Default(map[string]any{}).Description("Pairs that are sent with a token, such as `logicalCluster`.").Secret(),
 		kerberos.Field("kafka/_HOST"),
 	).Advanced().Description("The login.")
 }

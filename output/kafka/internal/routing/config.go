@@ -35,7 +35,7 @@ func Field() *service.ConfigField {
 			Description("The record's topic, which may hold `<schema>` and `<table>` too. Empty means the output's `topic`."),
 		service.NewInterpolatedStringField(fieldKey).Default("").Example("${! this.aggregate_id }").
 			Description("The record's key, as text. Empty means the row's key. With one, the inputs use a single lane so that each key's records keep their order, and new topics are not compacted."),
-		service.NewInterpolatedStringMapField(fieldHeaders).Default(map[string]any{}).Example(map[string]any{"id": "${! this.id }"}).Description("Further headers."),
+		service.NewInterpolatedStringMapField(fieldHeaders).Default(map[string]any{}).Example(map[string]any{"id": "${! this.id }"}).Description("Further headers.").Secret(),
 		service.NewStringField(fieldPayload).Default("").Example("payload").
 			Description("The column whose content is the record's value, whatever the `format`. Empty means that the value is the change."),
 		service.NewStringListField(fieldOperations).Default([]string{}).
