@@ -42,7 +42,7 @@ func TestRender(t *testing.T) {
 	require.Equal(t, []string{"README.md", "inputs/cdc_example.md", "metrics/cdc_prometheus.md"}, slices.Sorted(maps.Keys(pages)))
 	require.Contains(t, pages["README.md"], "| [`cdc_example`](inputs/cdc_example.md) | Reads things. |")
 	for _, want := range []string{
-		"See [the format](https://example.com/dsn) and secrets.", "Type: string. A secret",
+		"See [the format](https://example.com/dsn) and secrets.", "Type: string. Give any secret",
 		"dsn: ${DSN}", "    until: stopped\n", "Default: `\"stopped\"`.\n\n- `stopped`: For ever.",
 	} {
 		require.Contains(t, pages["inputs/cdc_example.md"], want)
