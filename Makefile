@@ -15,8 +15,9 @@ PYTHON_FILES := tests/internal/lake/read.py tests/servers/clickhouse/front.py
 
 BINARY ?= bin/driftless
 
-# The version and the commit come from git, even where GOFLAGS turns that off.
-STAMP := -buildvcs=auto
+# The version and the commit come from git, even where GOFLAGS turns that off. Go would fail
+# in a clone that git refuses to read, such as another user's.
+STAMP := $(shell git rev-parse HEAD >/dev/null 2>&1 && echo -buildvcs=auto || echo -buildvcs=false)
 
 # $(call with-dm-driver,DIR,PACKAGE,VERB) starts a go command that has Dameng's driver imported into a package.
 # The driver is in no registry. A copy of go.mod names it, so the checkout stays as it is.

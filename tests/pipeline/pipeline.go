@@ -47,9 +47,8 @@ var Binary = sync.OnceValues(func() (string, error) {
 	}
 	defer lock.Close()
 
-	build := exec.Command("go", "build", "-buildvcs=auto", "-o", binary, "./cmd/driftless")
+	build := exec.Command("make", "build", "BINARY="+binary)
 	build.Dir = root
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build driftless: %w\n%s", err, output)
 	}

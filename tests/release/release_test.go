@@ -68,8 +68,9 @@ func TestVersionNamesTheCommit(t *testing.T) {
 	servers.Need(t)
 	root, err := pipeline.Root()
 	require.NoError(t, err)
-	if git, err := os.Stat(filepath.Join(root, ".git")); err != nil || !git.IsDir() || os.Getenv("DRIFTLESS_TEST_BINARY") != "" {
-		t.Skip("the binary was not built in a clone")
+	gitDir, _ := exec.Command("git", "-C", root, "rev-parse", "--git-dir").Output()
+	if string(gitDir) != ".git\n" || os.Getenv("DRIFTLESS_TEST_BINARY") != "" {
+		t.Skip("the binary was not built in a clone that git can read")
 	}
 	binary, err := pipeline.Binary()
 	require.NoError(t, err)
