@@ -19,7 +19,7 @@ func (mysql) account() *syscall.Credential { return nil }
 func (mysql) signals() (clean, fatal syscall.Signal) { return syscall.SIGTERM, syscall.SIGKILL }
 
 func (m mysql) initialize(ctx context.Context, in installation, dir string) error {
-	args := append(m.storage(in, dir), "--initialize-insecure", "--innodb-flush-method=nosync", ownTemporaries(dir))
+	args := append(m.storage(in, dir), "--initialize-insecure", "--innodb-flush-method=nosync")
 	if _, err := run(in.command(ctx, m.daemon(), args...)); err != nil {
 		return err
 	}
@@ -27,14 +27,12 @@ func (m mysql) initialize(ctx context.Context, in installation, dir string) erro
 	return os.Remove(filepath.Join(dir, "auto.cnf"))
 }
 
-// ownTemporaries keeps a server out of the shared folder, where each that starts deletes the others' files.
-func ownTemporaries(dataDir string) string { return "--tmpdir=" + filepath.Dir(dataDir) }
-
 // storage returns the arguments that initialising and running must agree on.
 // A version that lacks a "loose" option ignores it.
 func (mysql) storage(in installation, dir string) []string {
 	args := []string{
 		"--no-defaults", "--basedir=" + in.prefix, "--datadir=" + dir,
+		"--tmpdir=" + filepath.Dir(dir), // In a shared folder, each server that starts deletes the others' files.
 		"--loose-innodb-log-file-size=16M", "--loose-innodb-redo-log-capacity=32M", "--innodb-doublewrite=0",
 	}
 	if os.Geteuid() == 0 {
@@ -47,7 +45,7 @@ func (mysql) storage(in installation, dir string) []string {
 func (m mysql) common(s *Server) []string {
 	args := append(m.storage(s.installation, s.dataDir()),
 		"--bind-address="+loopback, fmt.Sprint("--port=", s.settings.port),
-		"--socket="+s.path("socket"), "--pid-file="+s.path("pid"), "--tmpdir="+s.dir,
+		"--socket="+s.path("socket"), "--pid-file="+s.path("pid"),
 		fmt.Sprint("--server-id=", s.id), "--log-bin=binlog", "--relay-log=relay", "--binlog-format=ROW", "--log-slave-updates",
 		"--character-set-server=utf8mb4", "--max-allowed-packet=256M", "--max-connections=500",
 		"--performance-schema=OFF", "--innodb-use-native-aio=0",
@@ -96,7 +94,7 @@ type mariadb struct{ mysql }
 func (mariadb) daemon() string { return "mariadbd" }
 
 func (m mariadb) initialize(ctx context.Context, in installation, dir string) error {
-	args := append(m.storage(in, dir), "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", ownTemporaries(dir))
+	args := append(m.storage(in, dir), "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve")
 	_, err := run(in.command(ctx, "mariadb-install-db", args...))
 	return err
 }
