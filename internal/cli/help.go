@@ -55,8 +55,6 @@ func init() {
 	}
 }
 
-const createExample = "cdc_postgres/cdc_route/cdc_postgres"
-
 func describeAsOurs(command *ucli.Command) {
 	switch command.Name {
 	case "run":
@@ -64,7 +62,7 @@ func describeAsOurs(command *ucli.Command) {
 	case "create":
 		command.Usage = "Print a config to fill in, without connecting to anything"
 		command.Description = "Without arguments it prints a mirror from MySQL to PostgreSQL. Otherwise it lists every field of\n" +
-			"the components that you name, as inputs/processors/outputs:\n\n  driftless create " + createExample
+			"the components that you name, as inputs/processors/outputs:\n\n  driftless create cdc_postgres/cdc_route/cdc_postgres"
 	case "blobl":
 		command.Usage = "Run a Bloblang mapping on documents from the standard input"
 	}
